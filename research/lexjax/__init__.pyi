@@ -1,0 +1,16 @@
+from .corpus.corpus import Corpus as Corpus
+from .corpus.loading import load_corpus as load_corpus
+from .errors import DivergedError as DivergedError
+from .errors import InputError as InputError
+from .errors import LexjaxError as LexjaxError
+from .errors import NotFoundError as NotFoundError
+from .errors import UnknownWordError as UnknownWordError
+from .evaluation.harness import compare as compare
+from .evaluation.harness import evaluate as evaluate
+from .evaluation.score import Score as Score
+from .methods.cbow import CBOW as CBOW
+from .methods.sgns import SGNS as SGNS
+from .report.table import score_table as score_table
+from .training.train import train as train
+from .vectors.vectors import Vectors as Vectors
+from .vectors.vectors import load as load

@@ -1,0 +1,5 @@
+import sys
+
+from lexjax.cli.main import main
+
+sys.exit(main())

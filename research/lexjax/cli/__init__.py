@@ -1,0 +1,1 @@
+"""The `lexjax` command. Heavy imports wait inside the commands, so help answers at once."""

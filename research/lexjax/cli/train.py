@@ -1,0 +1,71 @@
+"""`lexjax train METHOD`."""
+
+import dataclasses
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import tyro
+
+import lexjax as lx
+from lexjax.corpus.settings import CorpusSettings
+from lexjax.files import check_writable
+from lexjax.methods.settings import SETTINGS
+from lexjax.settings import Settings
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Run:
+    """What to train on, and where the vectors go."""
+
+    corpus: Annotated[list[str], tyro.conf.arg(metavar="PATH_OR_NAME ...")]
+    """Files, folders, globs, a name from `lexjax data`, or - for standard input."""
+    out: Path
+    """The folder to save to, or the file if it is in a word2vec format."""
+    out_format: Literal["lexjax", "word2vec-text", "word2vec-binary"] = "lexjax"
+    """Only lexjax's own format keeps the counts, settings and text normalisation."""
+    seed: int = 0
+    devices: int | None = None
+    """On CPU, how many cores to use. None: up to 4, and fewer for a small corpus."""
+    quiet: bool = False
+    """Show no progress."""
+
+
+def _train(name: str, run: Run, settings: Settings, text: CorpusSettings) -> None:
+    from lexjax.vectors.native import FILE_NAME
+
+    out = run.out.expanduser()
+    check_writable(out / FILE_NAME if run.out_format == "lexjax" else out)
+    if out.is_file() and any(Path(place).exists() and out.samefile(place) for place in run.corpus):
+        raise lx.InputError(f"--out {out} is the corpus itself. Choose another name.")
+    vectors = lx.train(
+        getattr(lx, name)(**vars(settings)),
+        run.corpus[0] if len(run.corpus) == 1 else [Path(place) for place in run.corpus],
+        seed=run.seed,
+        devices=run.devices,
+        progress=not run.quiet,
+        **vars(text),
+    )
+    if run.out_format == "lexjax":
+        vectors.save(out)
+    else:
+        vectors.save_word2vec_format(out, binary=run.out_format == "word2vec-binary")
+    if not run.quiet:
+        print(f"Saved {len(vectors):,} words of dim {vectors.dim} to {out}", file=sys.stderr)
+
+
+def _command(name: str, settings_class: Any) -> Callable[..., None]:
+    # Settings take True or False rather than being switches, as that is how sweeps pass them.
+    def command(
+        run: Run,
+        method: tyro.conf.FlagConversionOff[settings_class],
+        text: tyro.conf.FlagConversionOff[CorpusSettings],
+    ) -> None:
+        _train(name, run, method, text)
+
+    command.__doc__ = settings_class.__doc__
+    return command
+
+
+COMMANDS = {name.lower(): _command(name, settings) for name, settings in SETTINGS.items()}

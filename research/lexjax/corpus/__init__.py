@@ -1,0 +1,1 @@
+"""From files or tokens to a `Corpus` of memory-mapped word ids."""

@@ -1,0 +1,258 @@
+"""The text inside corpus files: plain text, JSON Lines, CSV, Parquet, WikiExtractor, archives.
+
+Every reader yields marked text: UTF-8 in pieces that end between words, with a marker wherever a
+line, record or file ends. Markers are bytes that UTF-8 never uses, so no text can pass for one.
+"""
+
+import codecs
+import csv
+import io
+import itertools
+import json
+import re
+import tarfile
+import zipfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePath
+from typing import IO
+
+from lexjax.corpus.settings import CorpusSettings
+from lexjax.errors import InputError
+from lexjax.files import damaged, decoding, decompressed
+
+END_OF_LINE, END_OF_RECORD, END_OF_FILE = MARKERS = (b"\xfd", b"\xfe", b"\xff")
+
+BLOCK_CHARS = 1 << 22
+MAX_UNBROKEN_CHARS = 1 << 24
+MAX_ARCHIVE_DEPTH = 3
+_HEADER_LINES = 100  # How far down a CSV file its header may be.
+_COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$")
+_FORMATS = {
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "jsonl",
+    ".csv": "csv",
+    ".tsv": "csv",
+    ".parquet": "parquet",
+    ".zip": "zip",
+    ".tar": "tar",
+    ".tgz": "tar",
+}
+
+
+def is_hidden(path: PurePath) -> bool:
+    """Whether a relative path is among what systems and editors leave beside the user's files."""
+    litter = ("__MACOSX", "Thumbs.db", "desktop.ini")
+    return any(part.startswith(".") or part in litter for part in path.parts)
+
+
+def format_by_name(name: str) -> str | None:
+    return _FORMATS.get(PurePath(_COMPRESSION.sub("", name.lower())).suffix)
+
+
+def read_file(
+    source: Path | IO[bytes], name: str, settings: CorpusSettings, depth: int = 0
+) -> Iterator[bytes]:
+    """The marked text of one file, or of all the files in an archive."""
+    named = format_by_name(name)
+    with decompressed(source, name) as stream:
+        if named in ("zip", "tar"):
+            if depth == MAX_ARCHIVE_DEPTH:
+                raise InputError(f"{name} is nested over {depth} archives deep. Unpack it first.")
+            members = _unzip(_seekable(source, stream), name) if named == "zip" else _untar(stream)
+            try:
+                for member, file in members:
+                    if not is_hidden(PurePath(member)):
+                        yield from read_file(file, f"{name}/{member}", settings, depth + 1)
+            except (zipfile.BadZipFile, tarfile.TarError) as error:
+                raise damaged(name, error) from error
+        elif (settings.format or named) == "parquet":
+            yield from mark_records(_parquet(_seekable(source, stream), name, settings.text_column))
+        else:
+            yield from _read_text(stream, name, settings.format or named, settings)
+    yield b" %b " % END_OF_FILE
+
+
+def mark_records(texts: Iterable[str]) -> Iterator[bytes]:
+    for text in texts:
+        yield b"%b %b " % (_mark_lines(text, END_OF_LINE), END_OF_RECORD)
+
+
+def _mark_lines(text: str, marker: bytes) -> bytes:
+    data = text.encode(errors="replace")  # JSON can hold half a surrogate pair.
+    return data.replace(b"\r", b"\n").replace(b"\n", b" %b " % marker)
+
+
+def _seekable(source: Path | IO[bytes], stream: IO[bytes]) -> Path | IO[bytes]:
+    """Zip and Parquet are read from their end, which a pipe or a decompressor cannot do."""
+    if isinstance(source, Path) and source.is_file() and not _COMPRESSION.search(source.name):
+        return source
+    return io.BytesIO(stream.read())
+
+
+def _unzip(source: Path | IO[bytes], name: str) -> Iterator[tuple[str, IO[bytes]]]:
+    with zipfile.ZipFile(source) as archive:
+        for member in sorted(archive.infolist(), key=lambda member: PurePath(member.filename)):
+            if not member.is_dir():
+                try:
+                    file = archive.open(member)
+                except RuntimeError as error:  # A password, or a rare kind of compression.
+                    raise InputError(f"Cannot open {name}: {error}. Unpack it first.") from error
+                with file:
+                    yield member.filename, file
+
+
+def _untar(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+    with tarfile.open(fileobj=stream, mode="r|") as archive:
+        for member in archive:
+            if member.isfile() and (file := archive.extractfile(member)):
+                yield member.name, file
+
+
+def _read_text(
+    stream: io.BufferedReader, name: str, file_format: str | None, settings: CorpusSettings
+) -> Iterator[bytes]:
+    # WikiExtractor's files have no suffix, in either of its formats.
+    head = stream.peek(64).removeprefix(codecs.BOM_UTF8).lstrip()
+    if file_format is None and head.startswith(b"<doc "):
+        file_format = "wikiextractor"
+    elif file_format is None and re.match(rb'\{\s*"[^"\n]*"\s*:', head):
+        file_format = "jsonl"
+    is_utf8 = codecs.lookup(settings.encoding).name == "utf-8"
+    text = io.TextIOWrapper(stream, encoding="utf-8-sig" if is_utf8 else settings.encoding)
+    with decoding(name, "Set encoding (to cp1252 or utf-16, for example), or save it as UTF-8."):
+        if file_format == "jsonl":
+            yield from mark_records(_json_lines(text, name, settings.text_column))
+        elif file_format == "csv":
+            yield from mark_records(_csv(text, name, settings.text_column))
+        elif file_format == "wikiextractor":
+            yield from mark_records(_articles(text))
+        else:
+            yield from _plain_text(text, name)
+
+
+def _plain_text(text: IO[str], name: str) -> Iterator[bytes]:
+    """Reads by blocks, as one line may be the whole corpus. Each line is a record."""
+    unfinished = ""
+    while block := text.read(BLOCK_CHARS):
+        if "\0" in block:
+            raise InputError(
+                f"{name} holds NUL bytes, so it is binary or UTF-16. Leave it out, or set encoding."
+            )
+        block = unfinished + block
+        end = 1 + max(block.rfind(space) for space in " \n\t")
+        unfinished = block[end:]
+        if len(unfinished) > MAX_UNBROKEN_CHARS:
+            raise InputError(
+                f"{name} runs for over {MAX_UNBROKEN_CHARS:,} characters without a space or line "
+                "end. Segment it into words first."
+            )
+        yield _mark_lines(block[:end], END_OF_RECORD)
+    yield _mark_lines(unfinished, END_OF_RECORD)
+
+
+def _articles(lines: IO[str]) -> Iterator[str]:
+    def is_tag(line: str) -> bool:
+        return line.startswith(("<doc ", "</doc>"))
+
+    return ("".join(group) for tag, group in itertools.groupby(lines, is_tag) if not tag)
+
+
+def _json_lines(lines: IO[str], name: str, column: str) -> Iterator[str]:
+    for number, line in enumerate(lines, 1):
+        if line.isspace():
+            continue
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            record = None
+        if not isinstance(record, dict):
+            raise InputError(
+                f"{name}, line {number} is not a JSON object. JSON Lines has one object to a "
+                "line; for plain text, set format to 'text'."
+            )
+        key = column if column in record else _find_column(record, column)
+        if key is None:
+            raise _no_column(f"{name}, line {number}", column, record)
+        if not isinstance(record[key], str | None):
+            raise InputError(
+                f"{name}, line {number}: {key!r} holds {record[key]!r:.40}, not a string. "
+                "Set text_column to the key that holds the text."
+            )
+        yield record[key] or ""
+
+
+def _csv(lines: IO[str], name: str, column: str) -> Iterator[str]:
+    csv.field_size_limit(max(csv.field_size_limit(), 1 << 30))  # The default refuses a novel.
+    head = list(itertools.islice(lines, _HEADER_LINES))
+    skipped, separator, header, position = _find_header(head, name, column)
+    body = head[skipped:]
+    # Tab-separated files are often written with no quoting, so that a quote is just a character.
+    has_bare_quotes = separator == "\t" and any(
+        re.search(r'(^|\t)(?!")[^\t]*"[^\t]*\t|(^|\t)"(?:[^"\t]|"")*"[^"\t\n]', line)
+        for line in body
+    )
+    rows = csv.reader(
+        itertools.chain(body, lines),
+        delimiter=separator,
+        quoting=csv.QUOTE_NONE if has_bare_quotes else csv.QUOTE_MINIMAL,
+        skipinitialspace=True,
+        strict=True,
+    )
+    try:
+        for row in rows:
+            if len(header) == 1:
+                yield separator.join(row)
+            elif any(cell.strip() for cell in row[len(header) :]):
+                raise csv.Error(f"{len(row)} cells under a header of {len(header)}")
+            elif position < len(row):
+                yield row[position]
+    except csv.Error as error:
+        raise InputError(
+            f"{name}, line {skipped + rows.line_num}: {error}. Put quotes around text that holds "
+            f"{separator!r} or a quote, and double the quotes inside it."
+        ) from error
+
+
+def _find_header(head: list[str], name: str, column: str) -> tuple[int, str, list[str], int]:
+    """The header's line number, separator and names, and the text column's position."""
+    widest: list[str] = []
+    for number, line in enumerate(head, 1):
+        splits = {s: next(csv.reader([line], delimiter=s, skipinitialspace=True)) for s in ",\t;|"}
+        for separator, header in sorted(splits.items(), key=lambda split: -len(split[1])):
+            if (found := _find_column(header, column)) is not None:
+                return number, separator, header, header.index(found)
+            if len(widest) < 2 and len(header) > len(widest):
+                widest = header
+    raise _no_column(name, column, widest)
+
+
+def _parquet(source: Path | IO[bytes], name: str, column: str) -> Iterator[str]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        file = pq.ParquetFile(source)
+        key = _find_column(file.schema_arrow.names, column)
+        if key is None:
+            raise _no_column(name, column, file.schema_arrow.names)
+        for batch in file.iter_batches(batch_size=1024, columns=[key]):
+            yield from batch[0].cast(pa.large_string()).drop_null().to_pylist()
+    except pa.ArrowException as error:
+        raise InputError(
+            f"{name} is not Parquet with text in column {column!r} ({error}). Check the file and "
+            "text_column."
+        ) from error
+
+
+def _find_column(names: Iterable[str], column: str) -> str | None:
+    alike = [name for name in names if name.strip().casefold() == column.casefold()]
+    return column if column in alike else next(iter(alike), None)
+
+
+def _no_column(place: str, column: str, names: Iterable[str]) -> InputError:
+    found = ", ".join(f"{name!r:.30}" for name in itertools.islice(names, 12)) or "nothing"
+    return InputError(
+        f"{place} has no column {column!r}; it has {found}. Set text_column to the one that holds "
+        "the text, or format to 'text' to read everything."
+    )

@@ -1,0 +1,177 @@
+"""Finding what the user means by a corpus, and encoding it once."""
+
+import dataclasses
+import glob
+import hashlib
+import itertools
+import json
+import os
+import shutil
+import sys
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from lexjax.corpus import formats
+from lexjax.corpus.corpus import Corpus
+from lexjax.corpus.settings import CorpusSettings
+from lexjax.corpus.tokenizer import Tokenizer
+from lexjax.corpus.vocabulary import read_stop_words
+from lexjax.datasets import catalogue
+from lexjax.datasets.finding import find
+from lexjax.errors import InputError, NotFoundError, did_you_mean
+from lexjax.files import PathLike, cache_folder
+
+Source = PathLike | Iterable[PathLike] | Iterable[Sequence[str]]
+
+_CACHE_VERSION = 1  # Raise it whenever the same files and settings would encode differently.
+_STANDARD_INPUT = Path("-")
+
+
+def corpus_cache() -> Path:
+    return cache_folder() / "encoded"
+
+
+def load_corpus(source: Source, **settings: Any) -> Corpus:
+    """Reads and encodes a corpus, with `settings` as in `CorpusSettings`.
+
+    `source` is a file, folder, glob or catalogue name, or a list of those; "-" for standard input;
+    or any iterable of token lists (taken as they are) or of strings of text. Files are encoded
+    once and cached by their content. Anything else is read once, into a temporary folder.
+    """
+    options = CorpusSettings.from_mapping(settings)
+    stop_words = read_stop_words(options.stop_words)
+    tokenizer = Tokenizer(options.lowercase, options.turkish_i, options.split)
+    normal_stop_words = frozenset(map(tokenizer.normalize, stop_words))
+
+    if (places := _places(source)) is None:
+        is_text, items = _peek(source)
+        if not is_text:
+            return _encode(items, None, frozenset(stop_words), options)
+        return _encode(formats.mark_records(items), tokenizer, normal_stop_words, options)
+
+    paths = [path for place in places for path in _expand(place)]
+    text = itertools.chain.from_iterable(_read(path, options) for path in paths)
+    if not all(path.is_file() and path != _STANDARD_INPUT for path in paths):
+        return _encode(text, tokenizer, normal_stop_words, options)  # A pipe reads only once.
+    folder = corpus_cache() / _cache_key(paths, options, normal_stop_words)
+    try:
+        return Corpus.open(folder)
+    except (OSError, ValueError):
+        if folder.exists() and not _opens(folder):  # Damaged, not just finished by another process.
+            shutil.rmtree(folder, ignore_errors=True)
+    return _encode(text, tokenizer, normal_stop_words, options, folder)
+
+
+def _opens(folder: Path) -> bool:
+    try:
+        return bool(Corpus.open(folder))
+    except (OSError, ValueError):
+        return False
+
+
+def _encode(
+    content: Iterable[Any],
+    tokenizer: Tokenizer | None,
+    stop_words: frozenset[str],
+    settings: CorpusSettings,
+    destination: Path | None = None,
+) -> Corpus:
+    from lexjax.corpus.encoding import encode  # Imports Arrow, which a cached corpus does without.
+
+    corpus_cache().mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix="scratch-", dir=corpus_cache()))
+    try:
+        encode(content, tokenizer, stop_words, settings, scratch)
+        if destination:
+            try:
+                scratch.rename(destination)
+            except OSError:
+                if not destination.exists():  # If it does, another process wrote the same bytes.
+                    raise
+        corpus = Corpus.open(destination or scratch)
+    except BaseException:
+        shutil.rmtree(scratch, ignore_errors=True)
+        raise
+    weakref.finalize(corpus.ids, shutil.rmtree, scratch, ignore_errors=True)
+    return corpus
+
+
+def _places(source: Source) -> list[PathLike] | None:
+    """The paths, globs and names in `source`, or None if it holds the text itself."""
+    if isinstance(source, str | os.PathLike):
+        return [source]
+    if not isinstance(source, list | tuple) or not source:
+        return None
+    first = source[0]
+    is_place = isinstance(first, os.PathLike) or (
+        isinstance(first, str) and (os.path.isfile(first) or first in catalogue.CORPORA)
+    )
+    return list(source) if is_place else None
+
+
+def _peek(source: Any) -> tuple[bool, Iterator[Any]]:
+    """Whether `source` holds strings of text, and all its items."""
+    if not isinstance(source, Iterable) or hasattr(source, "keys") and hasattr(source, "columns"):
+        raise InputError(
+            f"A {type(source).__name__} is not a corpus. Give a path, or a column or list of texts."
+        )
+    items = iter(source)
+    head = list(itertools.islice(items, 1))
+    is_text = bool(head) and isinstance(head[0], str)
+    items = itertools.chain(head, items)
+    return is_text, map(_as_text, items) if is_text else items
+
+
+def _as_text(item: object) -> str:
+    if not isinstance(item, str):
+        raise InputError(f"The corpus holds {item!r:.40} among its texts. Give strings throughout.")
+    return item
+
+
+def _expand(place: PathLike) -> list[Path]:
+    path = Path(place).expanduser()
+    # A folder of outputs is often named after its corpus, and must not stand in for it.
+    if place in catalogue.CORPORA and not path.is_file():
+        return find(catalogue.CORPORA[str(place)])
+    if path == _STANDARD_INPUT:
+        return [path]
+    if not os.fspath(place):
+        raise InputError("The corpus's path is empty. Name a file, a folder or a data set.")
+    matches = [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))
+    if not matches:
+        raise NotFoundError(
+            f"The corpus {os.fspath(place)!r:.200} matches no file, folder or named data set."
+            f"{did_you_mean(str(place), catalogue.CORPORA)} Check the path; `lexjax data` lists "
+            "the names."
+        )
+    files = list(dict.fromkeys(file for match in matches for file in _files_under(match)))
+    if not files:
+        raise InputError(f"{place} holds no files. Name a folder with text in it.")
+    return files
+
+
+def _files_under(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    inside = sorted(file for file in path.rglob("*") if file.is_file())
+    return [file for file in inside if not formats.is_hidden(file.relative_to(path))]
+
+
+def _read(path: Path, settings: CorpusSettings) -> Iterator[bytes]:
+    if path == _STANDARD_INPUT:
+        return formats.read_file(sys.stdin.buffer, "standard input", settings)
+    return formats.read_file(path, str(path), settings)
+
+
+def _cache_key(paths: list[Path], settings: CorpusSettings, stop_words: frozenset[str]) -> str:
+    """Hashes the bytes themselves: sizes and times miss some edits, and hashing is quick."""
+    files = []
+    for path in paths:
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        files.append([formats.format_by_name(path.name), digest])
+    recipe = dataclasses.asdict(settings) | {"stop_words": sorted(stop_words)}
+    return hashlib.sha256(json.dumps([_CACHE_VERSION, files, recipe]).encode()).hexdigest()[:32]

@@ -1,0 +1,104 @@
+"""The first pass over a corpus: every distinct word gets a number when it is first seen."""
+
+import collections
+import functools
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from jaxtyping import Int
+
+from lexjax.corpus.formats import END_OF_RECORD, MARKERS
+from lexjax.corpus.tokenizer import Tokenizer
+from lexjax.errors import InputError
+
+BATCH_BYTES = 1 << 22
+BATCH_TOKENS = 1 << 20
+_SPLITTERS = 2  # More would only wait for the one thread that tokenizes.
+
+
+class Numbering:
+    """Turns text or tokens into numbers. The markers come first, as 0, 1 and 2."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[object, int] = collections.defaultdict(
+            itertools.count(len(MARKERS)).__next__, zip(MARKERS, itertools.count(), strict=False)
+        )
+
+    @property
+    def words(self) -> list[str]:
+        """The words seen so far, in the order of their numbers."""
+        return [_as_word(word) for word in itertools.islice(self._numbers, len(MARKERS), None)]
+
+    def of_text(
+        self, text: Iterable[bytes], tokenizer: Tokenizer
+    ) -> Iterator[Int[np.ndarray, " tokens"]]:
+        """Arrow splits at whitespace and finds the distinct chunks; only those are tokenized."""
+        number = self._numbers.__getitem__
+
+        @functools.lru_cache(maxsize=1 << 20)
+        def numbers_in(chunk: bytes) -> tuple[int, ...]:
+            return tuple(map(number, [chunk] if chunk in MARKERS else tokenizer(chunk.decode())))
+
+        for chunks in _split_ahead(_batches(text)):
+            distinct = chunks.dictionary.view(pa.large_binary()).to_pylist()
+            numbers = pa.array(list(map(numbers_in, distinct)), pa.list_(pa.int32()))
+            yield numbers.take(chunks.indices).flatten().to_numpy()
+
+    def of_tokens(self, lines: Iterable[Sequence[str]]) -> Iterator[Int[np.ndarray, " tokens"]]:
+        ended = (part for line in lines for part in (_as_line(line), [END_OF_RECORD]))
+        numbers = map(self._numbers.__getitem__, itertools.chain.from_iterable(ended))
+        try:
+            while len(batch := np.fromiter(itertools.islice(numbers, BATCH_TOKENS), np.int32)):
+                yield batch
+        except TypeError as error:
+            if "unhashable" not in str(error):  # It may come from the user's own generator.
+                raise
+            raise InputError(
+                f"A token cannot be used ({error}). Give tokens as strings."
+            ) from error
+
+
+def _as_word(token: object) -> str:
+    if not isinstance(token, str):
+        raise InputError(f"The corpus holds the token {token!r:.40}. Give tokens as strings.")
+    return str(token)
+
+
+def _as_line(line: object) -> Iterable[object]:
+    if isinstance(line, str | bytes | dict) or not isinstance(line, Iterable):
+        raise InputError(
+            f"The corpus holds {line!r:.40} where a list of tokens should be. Give lists of "
+            "tokens throughout, or strings of text throughout."
+        )
+    return line
+
+
+def _batches(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    batch, size = [], 0
+    for piece in pieces:
+        batch.append(piece)
+        size += len(piece)
+        if size >= BATCH_BYTES // 2:
+            yield b"".join(batch)
+            batch, size = [], 0
+    yield b"".join(batch)
+
+
+def _split(text: bytes) -> pa.DictionaryArray:
+    # A view skips the UTF-8 check, which the markers would fail.
+    whole = pa.array([text], pa.large_binary()).view(pa.large_string())
+    return pc.ascii_split_whitespace(whole).flatten().dictionary_encode()
+
+
+def _split_ahead(batches: Iterable[bytes]) -> Iterator[pa.DictionaryArray]:
+    with ThreadPoolExecutor(_SPLITTERS) as pool:
+        pending: collections.deque[Future[pa.DictionaryArray]] = collections.deque()
+        for batch in batches:
+            pending.append(pool.submit(_split, batch))
+            if len(pending) > _SPLITTERS:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)

@@ -1,0 +1,43 @@
+"""How text becomes a corpus."""
+
+import dataclasses
+import io
+from typing import Literal
+
+from lexjax.errors import InputError
+from lexjax.settings import Settings, setting
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class CorpusSettings(Settings):
+    """How text is read, split into words and counted."""
+
+    min_count: int = setting(5, low=1)
+    """Drop words seen fewer times than this."""
+    max_vocab: int | None = setting(None, low=1)
+    """Keep only this many of the most frequent words."""
+    stop_words: str | tuple[str, ...] | None = None
+    """Words to drop: 'english', a file of words, or a list of them."""
+    lowercase: bool = True
+    """Lower-case the text."""
+    turkish_i: bool = False
+    """Lower-case I to dotless ı, as Turkish and Azerbaijani do."""
+    split: Literal["words", "whitespace"] = "words"
+    """Keep Unicode words and drop punctuation, or split at whitespace only."""
+    document: Literal["record", "line", "file"] | int = setting("record", low=1)
+    """What a document is: a record or article (a line in plain text), a line, a file, N tokens."""
+    format: Literal["text", "jsonl", "csv", "parquet", "wikiextractor"] | None = None
+    """The files' format. None: go by each file's name, or its first line for WikiExtractor."""
+    text_column: str = "text"
+    """The column or key that holds the text in JSON Lines, CSV and Parquet."""
+    encoding: str = "utf-8"
+    """The files' character encoding."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        try:
+            io.TextIOWrapper(io.BytesIO(), encoding=self.encoding)
+        except LookupError:
+            raise InputError(
+                f"encoding={self.encoding!r} is unknown. Give one such as utf-8, cp1252 or utf-16."
+            ) from None

@@ -1,0 +1,88 @@
+"""Choosing the words of a corpus."""
+
+import dataclasses
+import warnings
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import numpy as np
+import regex
+from jaxtyping import Int
+
+from lexjax.corpus.settings import CorpusSettings
+from lexjax.errors import InputError, NotFoundError
+from lexjax.files import read_text
+
+_ENGLISH_STOP_WORDS = """
+    a about after all also am an and any are as at be because been before being between both but by
+    can could did do does each for from had has have having he her here hers him his how i if in
+    into is it its me more most my no nor not of off on only or other our ours out over own same
+    shall she should so some such than that the their theirs them then there these they this those
+    through to too under until up us very was we were what when where which while who whom whose
+    why will with would you your yours
+"""
+_UNSPACED_RUN = regex.compile(
+    r"[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}]{8}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{20}"
+)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """Words and their counts, most frequent first; ties are in code-point order."""
+
+    words: tuple[str, ...]
+    counts: Int[np.ndarray, " vocab"]
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+
+def read_stop_words(stop_words: str | tuple[str, ...] | None) -> tuple[str, ...]:
+    """The words that the `stop_words` setting stands for."""
+    if not isinstance(stop_words, str):
+        return stop_words or ()
+    if stop_words.lower() == "english":
+        return tuple(_ENGLISH_STOP_WORDS.split())
+    path = Path(stop_words).expanduser()
+    if not path.exists():
+        raise NotFoundError(
+            f"stop_words={stop_words!r} is not a file. Give 'english', a file of words or a list."
+        )
+    return tuple(regex.findall(r'[^\s,;"]+', read_text(path)))
+
+
+def choose_words(
+    seen: Sequence[str],
+    counts: Int[np.ndarray, " seen"],
+    stop_words: Collection[str],
+    settings: CorpusSettings,
+) -> list[int]:
+    """The positions in `seen` of the vocabulary's words, in the vocabulary's order."""
+    if not seen:
+        raise InputError("The corpus has no words. Check that it is the text you meant.")
+    _warn_if_unspaced(seen[:10_000])
+    frequent = np.flatnonzero(counts >= settings.min_count).tolist()
+    if not frequent:
+        raise InputError(
+            f"The vocabulary is empty: min_count={settings.min_count}, but the highest count of "
+            f"any word is {counts.max()}. Lower min_count or use a larger corpus."
+        )
+    chosen = sorted((i for i in frequent if seen[i] not in stop_words), key=seen.__getitem__)
+    if not chosen:
+        raise InputError(
+            f"The vocabulary is empty: every word that reaches min_count={settings.min_count} is "
+            "a stop word. Lower min_count or use fewer stop_words."
+        )
+    by_count = np.argsort(-counts[chosen], kind="stable")[: settings.max_vocab]
+    return [chosen[i] for i in by_count]
+
+
+def _warn_if_unspaced(words: Sequence[str]) -> None:
+    runs = [word for word in words if _UNSPACED_RUN.search(word)]
+    if len(runs) > len(words) / 10:
+        warnings.warn(
+            f"This text seems to be written without spaces, so whole clauses such as "
+            f"{runs[0][:30]!r} count as words. Segment it first (with jieba, fugashi or PyThaiNLP, "
+            "for example) and pass the tokens, as lists or with spaces between them.",
+            stacklevel=2,
+        )

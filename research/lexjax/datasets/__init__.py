@@ -1,0 +1,1 @@
+"""The catalogue of named corpora and benchmarks, and where each is found."""

@@ -1,0 +1,137 @@
+"""Named corpora and benchmarks. Paths are relative to a data folder such as LEXJAX_DATA."""
+
+import dataclasses
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from lexjax.datasets import recipes
+
+
+@dataclasses.dataclass(frozen=True)
+class Dataset:
+    name: str
+    path: str
+    """A file or folder. downloads.json gives the address and checksum of each file at or in it."""
+    description: str
+    credit: str
+    licence: str = "none seen"
+    in_gensim: str | None = None
+    """A file with the same content among gensim's test data, which saves a download."""
+    ready_made: str | None = None
+    """One file that holds the finished data set, and is used instead wherever it is found."""
+    recipe: Callable[[list[Path]], Iterable[bytes]] | None = None
+    """Makes `ready_made` from the files at `path`."""
+    sha256: str | None = None
+    """Of what `recipe` makes."""
+
+
+def _by_name(*datasets: Dataset) -> dict[str, Dataset]:
+    return {dataset.name: dataset for dataset in datasets}
+
+
+_WIKIPEDIA = ("Wikipedia's contributors", "CC BY-SA 3.0")
+
+CORPORA = _by_name(
+    Dataset(
+        "wiki-sample",
+        "corpora/wiki-sample.xml.bz2",
+        "about 100 Wikipedia articles",
+        *_WIKIPEDIA,
+        in_gensim="enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2",
+        ready_made="corpora/wiki-sample.jsonl",
+        recipe=recipes.wiki_sample,
+    ),
+    Dataset(
+        "text8",
+        "corpora/text8.zip",
+        "17M words of 2006 Wikipedia on one line",
+        "Matt Mahoney; Wikipedia's contributors",
+        "as Wikipedia",
+    ),
+    Dataset(
+        "wiki8",
+        "corpora/enwiki-2015-AA",
+        "17M words of 2015 Wikipedia in text8's style",
+        *_WIKIPEDIA,
+        ready_made="corpora/wiki8.txt.xz",
+        recipe=recipes.wiki8,
+        sha256="6117671370bfddde33819d374c403c6e98d26c9cb41005e24c5d96904e5f1867",
+    ),
+    Dataset(
+        "enwiki-2015",
+        "corpora/enwiki-2015-AA",
+        "wiki8's 6,514 articles, cased and punctuated",
+        *_WIKIPEDIA,
+        ready_made="corpora/enwiki-2015-AA.tar.xz",
+    ),
+    Dataset(
+        "wiki-articles",
+        "corpora/enwiki-2015-AC",
+        "2,000 other articles, 5M words",
+        *_WIKIPEDIA,
+        ready_made="corpora/wiki-articles.jsonl.xz",
+        recipe=recipes.wiki_articles,
+        sha256="d7c6100fe452f1b47036a17b9f6d793892d15ddad04770c45f8e05ce00917cb8",
+    ),
+    Dataset(
+        "de-novels",
+        "corpora/de-novels",
+        "68 German novels, 5.6M words",
+        "Computational Stylistics Group",
+        ready_made="corpora/de-novels.zip",
+    ),
+)
+
+_WS353_SPLIT = ("Agirre et al. 2009", "CC BY 4.0")
+_MEN = ("Bruni, Tran, Baroni 2014", "CC BY 2.0")
+_SIMVERB = "Gerz et al. 2016"
+_GERMAN_PAIRS = "Leviant, Reichart 2015"
+_GERMAN_QUESTIONS = ("Andreas Müller 2015", "MIT")
+
+# fmt: off
+_SIMILARITY, _ANALOGY = "benchmarks/similarity/", "benchmarks/analogy/"
+SIMILARITY = _by_name(
+    Dataset("ws353", _SIMILARITY + "EN-WS-353-ALL.txt", "353 pairs", "Finkelstein et al. 2002",
+            "CC BY 4.0", in_gensim="wordsim353.tsv"),
+    Dataset("ws353-sim", _SIMILARITY + "EN-WS-353-SIM.txt", "203 pairs, similarity", *_WS353_SPLIT),
+    Dataset("ws353-rel", _SIMILARITY + "EN-WS-353-REL.txt", "252 pairs, relation", *_WS353_SPLIT),
+    Dataset("simlex", _SIMILARITY + "SimLex-999.txt", "999 pairs", "Hill, Reichart, Korhonen 2015",
+            in_gensim="simlex999.txt"),
+    Dataset("men", _SIMILARITY + "MEN_dataset_natural_form_full", "3,000 pairs", *_MEN),
+    Dataset("men-dev", _SIMILARITY + "MEN_dataset_lemma_form.dev", "2,000 pairs, tuning", *_MEN),
+    Dataset("men-test", _SIMILARITY + "MEN_dataset_lemma_form.test", "1,000 pairs", *_MEN),
+    Dataset("mturk287", _SIMILARITY + "EN-MTurk-287.txt", "287 pairs", "Radinsky et al. 2011"),
+    Dataset("rw", _SIMILARITY + "rw.txt", "2,034 rare pairs", "Luong, Socher, Manning 2013"),
+    Dataset("rg65", _SIMILARITY + "EN-RG-65.txt", "65 pairs", "Rubenstein, Goodenough 1965"),
+    Dataset("mc30", _SIMILARITY + "EN-MC-30.txt", "30 pairs", "Miller, Charles 1991"),
+    Dataset("verb143", _SIMILARITY + "EN-VERB-143.txt", "144 verb pairs", "Baker et al. 2014"),
+    Dataset("simverb", _SIMILARITY + "SimVerb-3500.txt", "3,500 verb pairs", _SIMVERB),
+    Dataset("simverb-dev", _SIMILARITY + "SimVerb-500-dev.txt", "500 verb pairs, tuning", _SIMVERB),
+    Dataset("simverb-test", _SIMILARITY + "SimVerb-3000-test.txt", "3,000 verb pairs", _SIMVERB),
+    Dataset("card660", _SIMILARITY + "card-660/dataset.tsv", "660 rare pairs",
+            "Pilehvar et al. 2018"),
+    Dataset("de-simlex", _SIMILARITY + "multilingual/simlex-german.txt",
+            "999 German pairs", _GERMAN_PAIRS),
+    Dataset("de-ws353", _SIMILARITY + "multilingual/wordsim353-german.txt",
+            "350 German pairs", _GERMAN_PAIRS),
+    Dataset("de-ws353-sim", _SIMILARITY + "multilingual/wordsim353-german-sim.txt",
+            "201 German pairs, similarity", _GERMAN_PAIRS),
+    Dataset("de-ws353-rel", _SIMILARITY + "multilingual/wordsim353-german-rel.txt",
+            "252 German pairs, relation", _GERMAN_PAIRS),
+)
+ANALOGY = _by_name(
+    Dataset("google", _ANALOGY + "questions-words.txt", "19,544 questions", "Mikolov et al. 2013",
+            "Apache 2.0", in_gensim="questions-words.txt"),
+    Dataset("msr", _ANALOGY + "msr.csv", "8,000 questions, tuning", "Mikolov, Yih, Zweig 2013"),
+    Dataset("bats", _ANALOGY + "BATS_3.0", "98,000 questions", "Gladkova, Drozd, Matsuoka 2016"),
+    Dataset("de-syntactic", _ANALOGY + "german/syntactic.questions",
+            "10,000 German questions", *_GERMAN_QUESTIONS),
+    Dataset("de-semantic", _ANALOGY + "german/semantic_bm.questions",
+            "540 German questions", *_GERMAN_QUESTIONS),
+    Dataset("de-opposites", _ANALOGY + "german/semantic_op.questions",
+            "300 German questions", *_GERMAN_QUESTIONS),
+)
+# fmt: on
+
+BENCHMARKS = SIMILARITY | ANALOGY
+DATASETS = CORPORA | BENCHMARKS

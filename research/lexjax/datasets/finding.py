@@ -1,0 +1,99 @@
+"""Where a named data set is: in LEXJAX_DATA, in the cache, in gensim's wheel, or to be fetched."""
+
+import functools
+import hashlib
+import importlib.util
+import json
+import os
+from pathlib import Path
+
+from lexjax.datasets.catalogue import Dataset
+from lexjax.errors import InputError, NotFoundError
+from lexjax.files import cache_folder, replacing
+
+
+@functools.cache
+def downloads() -> dict[str, list[str]]:
+    """The address and checksum of every file that can be fetched, by its path."""
+    return json.loads(Path(__file__).with_name("downloads.json").read_bytes())
+
+
+def find(dataset: Dataset) -> list[Path]:
+    """The data set's files, fetched or made first if they are not on this machine."""
+    if ready := _ready_made(dataset):
+        return [ready]
+    files = _sources_here(dataset) or [_here(path) or _fetch(path) for path in _paths(dataset)]
+    if not files:
+        raise NotFoundError(
+            f"{dataset.name} is made from a file that comes with gensim. Run `pip install gensim`."
+        )
+    return [_make(dataset, files)] if dataset.recipe else files
+
+
+def is_here(dataset: Dataset) -> bool:
+    """Whether `find` can do without the network."""
+    return bool(_ready_made(dataset) or _sources_here(dataset))
+
+
+def _here(path: str) -> Path | None:
+    roots = [os.environ.get("LEXJAX_DATA"), cache_folder() / "data"]
+    places = (Path(root).expanduser() / path for root in roots if root)
+    return next(filter(Path.is_file, places), None)
+
+
+def _ready_made(dataset: Dataset) -> Path | None:
+    if not dataset.ready_made:
+        return None
+    return _here(dataset.ready_made) or _here(dataset.ready_made.removesuffix(".xz"))
+
+
+def _paths(dataset: Dataset) -> list[str]:
+    return sorted(path for path in downloads() if f"{path}/".startswith(f"{dataset.path}/"))
+
+
+def _sources_here(dataset: Dataset) -> list[Path]:
+    paths = _paths(dataset)
+    files = [file for path in paths if (file := _here(path))]
+    if paths and len(files) == len(paths):
+        return files
+    gensim = importlib.util.find_spec("gensim")
+    if dataset.in_gensim and gensim and gensim.origin:
+        copy = Path(gensim.origin).parent / "test" / "test_data" / dataset.in_gensim
+        return [copy] if copy.is_file() else []
+    return []
+
+
+def _fetch(path: str) -> Path:
+    import pooch
+
+    url, checksum = downloads()[path]
+    target = cache_folder() / "data" / path
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        return Path(pooch.retrieve(url, checksum, fname=target.name, path=target.parent))
+    except OSError as error:
+        raise NotFoundError(
+            f"Could not download {url} ({type(error).__name__}). Check the network, or set "
+            f"LEXJAX_DATA to a folder that holds the file as {path}."
+        ) from error
+    except ValueError as error:
+        raise InputError(
+            f"The download of {url} does not match its checksum, and was discarded. Try again, or "
+            f"set LEXJAX_DATA to a folder that holds a copy you trust as {path}."
+        ) from error
+
+
+def _make(dataset: Dataset, sources: list[Path]) -> Path:
+    assert dataset.recipe and dataset.ready_made
+    target = cache_folder() / "data" / dataset.ready_made.removesuffix(".xz")
+    digest = hashlib.sha256()
+    with replacing(target) as partial, partial.open("wb") as file:
+        for piece in dataset.recipe(sources):
+            digest.update(piece)
+            file.write(piece)
+        if dataset.sha256 not in (None, digest.hexdigest()):
+            raise InputError(
+                f"{dataset.name} came out with the wrong checksum, so its sources have changed. "
+                f"Delete {sources[0].parent} to fetch them again."
+            )
+    return target

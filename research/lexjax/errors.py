@@ -1,0 +1,33 @@
+"""Errors that a user can mend. Each message gives the cause and the fix."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class LexjaxError(Exception):
+    """Shown by the command line as one message, without a traceback."""
+
+
+class InputError(LexjaxError, ValueError):
+    """A setting, a name or the content of a file cannot be used."""
+
+
+class NotFoundError(LexjaxError, FileNotFoundError):
+    """A file or a data set cannot be found."""
+
+
+class UnknownWordError(LexjaxError, KeyError):
+    """A word has no vector."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])  # KeyError would put the message in quotes.
+
+
+class DivergedError(LexjaxError, ArithmeticError):
+    """Training blew up."""
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence, after a space, that offers the closest of `known`; empty if none is close."""
+    close = difflib.get_close_matches(name, list(known), n=1, cutoff=0.7)
+    return f" Did you mean {close[0]!r}?" if close else ""

@@ -1,0 +1,1 @@
+"""The harness that scores any `Vectors`, whatever made them."""

@@ -1,0 +1,126 @@
+"""Analogies, a : a* :: b : ?, by 3CosAdd or 3CosMul (Levy and Goldberg 2014).
+
+    3CosAdd(x) = cos(x, a*) - cos(x, a) + cos(x, b)
+    3CosMul(x) = s(x, a*) s(x, b) / (s(x, a) + ε),  with s = (1 + cos) / 2
+
+Questions reuse few words, so one product of those words with the vocabulary gives every cosine.
+In logarithms 3CosMul is a sum of three terms too, and the same search serves both.
+"""
+
+import dataclasses
+import math
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from lexjax.evaluation.lexicon import UNKNOWN, Lexicon
+from lexjax.evaluation.score import Protocol, Score
+from lexjax.evaluation.statistics import accuracy_interval
+
+EPSILON = 1e-6  # gensim's.
+TILE_WORDS = 4096
+_GROUP_QUESTIONS = 64
+_TILE_CELLS = 1 << 24
+
+
+class Question(NamedTuple):
+    prompt: tuple[str, str, str]
+    answers: tuple[str, ...]
+    """Any of them is right."""
+    section: str = ""
+
+
+@dataclasses.dataclass(frozen=True)
+class AnalogyTask:
+    name: str
+    questions: list[Question]
+
+    def score(self, lexicon: Lexicon, protocol: Protocol) -> Score:
+        """A question is answered if its three words and at least one right answer are known."""
+        prompts = lexicon.rows(w for question in self.questions for w in question.prompt)
+        prompts = prompts.reshape(-1, 3)
+        answers = lexicon.rows(w for question in self.questions for w in question.answers)
+        owners = np.repeat(range(len(prompts)), [len(q.answers) for q in self.questions])
+        known = (prompts != UNKNOWN).all(axis=1)
+        known &= np.isin(range(len(prompts)), owners[answers != UNKNOWN])
+
+        guesses = np.full(len(prompts), UNKNOWN)
+        guesses[known] = solve(lexicon, prompts[known], protocol.analogy)
+        hits = owners[(answers == guesses[owners]) & (answers != UNKNOWN)]
+        outcomes = np.where(known, np.isin(range(len(prompts)), hits), np.nan)
+
+        members: dict[str, list[int]] = {}
+        for number, question in enumerate(self.questions):
+            members.setdefault(question.section, []).append(number)
+        sections = [_accuracy(name, outcomes[rows], protocol) for name, rows in members.items()]
+        total = _accuracy(self.name, outcomes, protocol)
+        return dataclasses.replace(total, sections=tuple(s for s in sections if s.task))
+
+
+def solve(
+    lexicon: Lexicon, prompts: Int[np.ndarray, "questions 3"], rule: str
+) -> Int[np.ndarray, " questions"]:
+    """The row of each question's best answer, other than its own words in any spelling."""
+    guesses, best = np.full(len(prompts), UNKNOWN), np.full(len(prompts), -np.inf, np.float32)
+    if not len(prompts):
+        return guesses
+    asked, places = np.unique(prompts, return_inverse=True)
+    places = places.reshape(prompts.shape)
+    groups = [(q, *places[q[0], :2], places[q, 2]) for q in _sharing_a_pair(places)]
+    unit = lexicon.vectors.unit
+    asked_vectors = unit[asked]
+
+    tile_words = max(64, min(TILE_WORDS, _TILE_CELLS // len(asked)))
+    tops, columns = np.empty_like(best), np.empty_like(guesses)
+    for start in range(0, len(lexicon.candidates), tile_words):  # A tile's rows stay in cache.
+        tile = lexicon.candidates[start : start + tile_words]
+        words = lexicon.main_rows[tile]
+        plus, minus = _terms(asked_vectors @ unit[tile].T, rule)
+        excluded = np.flatnonzero(np.isin(words, asked))
+        own = np.searchsorted(asked, words[excluded]), excluded
+        plus[own] = minus[own] = -np.inf
+        for questions, a, a_star, b in groups:
+            scores = plus[b]
+            scores += plus[a_star] + minus[a]
+            columns[questions] = winners = scores.argmax(axis=1)
+            tops[questions] = scores[np.arange(len(b)), winners]
+        better = tops > best
+        best[better], guesses[better] = tops[better], words[columns[better]]
+    return guesses
+
+
+def _sharing_a_pair(prompts: Int[np.ndarray, "questions 3"]) -> list[Int[np.ndarray, " group"]]:
+    """Small groups of questions with the same a and a*."""
+    order = np.lexsort(prompts[:, :2].T)
+    changes = 1 + np.flatnonzero(np.diff(prompts[order, :2], axis=0).any(axis=1))
+    return [
+        run[start : start + _GROUP_QUESTIONS]
+        for run in np.split(order, changes)
+        for start in range(0, len(run), _GROUP_QUESTIONS)
+    ]
+
+
+def _terms(
+    cosines: Float[np.ndarray, "asked tile"], rule: str
+) -> tuple[Float[np.ndarray, "asked tile"], Float[np.ndarray, "asked tile"]]:
+    """What a word adds to each candidate's score as a* or b, and as a."""
+    if rule == "3cosadd":
+        return cosines, -cosines
+    shifted = np.maximum((1 + cosines) / 2, 1e-30)
+    return np.log(shifted), -np.log(shifted + EPSILON)
+
+
+def _accuracy(name: str, outcomes: Float[np.ndarray, " asked"], protocol: Protocol) -> Score:
+    right, answered = int(np.nansum(outcomes)), int(np.isfinite(outcomes).sum())
+    return Score(
+        task=name,
+        metric=protocol.analogy,
+        value=right / answered if answered else math.nan,
+        interval=accuracy_interval(right, answered),
+        answered=answered,
+        asked=len(outcomes),
+        overall=right / len(outcomes),
+        protocol=protocol,
+        outcomes=outcomes,
+    )

@@ -1,0 +1,101 @@
+"""Reading that names the file at fault, and writing that never leaves half a file."""
+
+import contextlib
+import io
+import os
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import platformdirs
+from xopen import xopen
+
+from lexjax.errors import InputError, NotFoundError
+
+PathLike = str | os.PathLike[str]
+
+
+def cache_folder() -> Path:
+    """Where downloads and encoded corpora are kept."""
+    chosen = os.environ.get("LEXJAX_CACHE")
+    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("lexjax")
+
+
+class _NamingDamage(io.RawIOBase):
+    """Passes reads on. Each decompressor has its own kind of error; all become an InputError."""
+
+    def __init__(self, stream: IO[bytes], name: str) -> None:
+        self._stream, self._name = stream, name
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            data = self._stream.read(len(buffer))
+        except Exception as error:
+            raise damaged(self._name, error) from error
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def damaged(name: str, error: Exception) -> InputError:
+    return InputError(
+        f"{name} cannot be read ({error}). If it is damaged or cut short, replace it."
+    )
+
+
+@contextlib.contextmanager
+def decompressed(source: Path | IO[bytes], name: str) -> Iterator[io.BufferedReader]:
+    """The bytes of a plain, gz, bz2, xz or zst file."""
+    if isinstance(source, Path) and not source.exists():
+        raise NotFoundError(f"{name} does not exist. Check the path.")
+    with (
+        source.open("rb") if isinstance(source, Path) else contextlib.nullcontext(source) as file,
+        xopen(file, "rb", threads=0) as stream,
+    ):
+        yield io.BufferedReader(_NamingDamage(stream, name), 1 << 16)
+
+
+@contextlib.contextmanager
+def decoding(name: str, fix: str = "Save it as UTF-8.") -> Iterator[None]:
+    """Turns a decoding error into a message that shows the bytes at fault."""
+    try:
+        yield
+    except UnicodeDecodeError as error:
+        near = bytes(error.object[max(0, error.start - 20) : error.end + 20])
+        raise InputError(f"{name} is not {error.encoding} text near {near!r}. {fix}") from error
+
+
+def read_text(path: Path) -> str:
+    """A small UTF-8 file, with every kind of line end made a newline."""
+    with decompressed(path, str(path)) as stream, decoding(str(path)):
+        return io.TextIOWrapper(stream, encoding="utf-8-sig").read()
+
+
+def check_writable(path: Path) -> None:
+    """Refuses a file path that cannot be written, so that long work is not done in vain."""
+    if path.is_dir():
+        raise InputError(f"Cannot write {path}: it is a folder. Name a file.")
+    ancestor = next(parent for parent in path.absolute().parents if parent.exists())
+    if not (ancestor.is_dir() and os.access(ancestor, os.W_OK | os.X_OK)):
+        raise InputError(
+            f"Cannot write {path}: {ancestor} is not a writable folder. Choose another place."
+        )
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary path to write to, which takes the place of `path` only if all goes well."""
+    check_writable(path)
+    path = path.resolve()  # Through a link, replace what it points to.
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+    try:
+        yield partial
+        with partial.open("r+b") as file:
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

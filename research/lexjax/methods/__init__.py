@@ -1,0 +1,1 @@
+"""The embedding methods, one to a file."""

@@ -1,0 +1,80 @@
+"""Continuous bag of words (Mikolov et al. 2013, arXiv:1301.3781), with negative sampling."""
+
+import dataclasses
+import math
+
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Float, Int
+
+from lexjax.methods.negative_sampling import Targets, train_outputs, with_own_negatives
+from lexjax.methods.settings import CBOWSettings
+from lexjax.methods.word2vec import Batch, Data, Tables, Word2Vec
+from lexjax.training.method import Loss
+from lexjax.training.rows import add_rows, mix, take
+from lexjax.training.stream import Layout
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class CBOW(CBOWSettings, Word2Vec):
+    """Continuous bag of words. For each word w, with h the mean of the words in its window,
+
+        L = -log σ(h·w) - Σ_k log σ(-h·n_k),  with n_1 ... n_k drawn from the noise.
+
+    As in word2vec and gensim, each context word receives the whole of h's error, not its share.
+    The paper draws noise for each word. We group words from different places and let each be noise
+    for the others, weighted so that the expected loss is the paper's.
+    """
+
+    def step(
+        self, tables: Tables, batch: Batch, data: Data, progress: Float[Array, ""]
+    ) -> tuple[Tables, Loss]:
+        middle = self.shape.middle
+        in_line = batch.lines[:, middle, None] == batch.lines[:, None, :]
+        reach = jnp.where(in_line, batch.radii[..., None], 0)
+        windows = (self.shape.distances() <= reach).astype(jnp.float32)
+        sums = mix(windows, take(tables.inputs, batch.ids)).reshape(-1, self.dim)
+
+        # Regroup the centres so that each of a group is from a different block.
+        by_block = np.arange(len(sums)).reshape(self.shape.blocks, self.shape.centres)
+        groups = by_block.T.reshape(-1, self.shared + 1)
+        centres, repeats, sizes = (
+            take(x.ravel(), groups)
+            for x in (batch.ids[:, middle], batch.repeats[:, middle], windows.sum(-1))
+        )
+        means = take(sums, groups) * (1 / jnp.maximum(sizes, 1))[..., None]
+        if self.shared:
+            targets = self.group_targets(centres, repeats, sizes > 0, data)
+        else:
+            negatives = data.noise.draw(batch.key, (*centres.shape, self.negatives))
+            targets = with_own_negatives(centres, repeats, sizes > 0, negatives)
+        rates = self.rates(progress, take(data.damping.outputs, targets.ids), targets.repeats)
+        outputs, errors, rows, loss = train_outputs(tables.outputs, means, targets, rates)
+
+        ungrouped = np.argsort(groups, axis=None)[by_block]
+        pulls = take(mix(errors, rows).reshape(-1, self.dim), ungrouped)
+        rates = self.rates(progress, take(data.damping.inputs, batch.ids), batch.repeats)
+        inputs = add_rows(tables.inputs, batch.ids, mix(windows.mT * rates[..., None], pulls))
+        return Tables(inputs, outputs), loss
+
+    def group_targets(
+        self,
+        centres: Int[Array, "groups centres"],
+        repeats: Float[Array, "groups centres"],
+        has_context: Bool[Array, "groups centres"],
+        data: Data,
+    ) -> Targets:
+        """A group's centres are its targets. The noise ratio makes text a sample of the noise."""
+        is_own = np.eye(self.shared + 1, dtype=np.float32)
+        counts = has_context.astype(jnp.float32)[:, :, None]
+        weights = take(data.noise_ratio, centres)[:, None, :] * (self.negatives / self.shared)
+        return Targets(centres, repeats, counts * is_own, counts * weights * (1 - is_own))
+
+    def layout(self, batch_size: int) -> Layout:
+        # A longer block wastes less on its halo, and more on the zeros outside its windows.
+        group, longest = self.shared + 1, max(16, 8 * math.ceil(self.window / 8))
+        centres = max(1, min(longest, batch_size // group))
+        return Layout(group * max(1, round(batch_size / (centres * group))), centres, self.window)
+
+    def enough_shared_negatives(self) -> int:
+        return 8 * math.ceil((self.negatives + 1) / 8) - 1  # Groups of eight suit vector units.

@@ -1,0 +1,181 @@
+"""What SGNS and CBOW share: two tables, batches of blocks, and SGD at a falling rate."""
+
+import abc
+import dataclasses
+import math
+from typing import NamedTuple, Self
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, Int, PRNGKeyArray, UInt32
+
+from lexjax.corpus.corpus import Corpus
+from lexjax.errors import InputError
+from lexjax.methods.settings import Word2VecSettings
+from lexjax.training import stream
+from lexjax.training.chance import as_threshold, fold_in, random_bits
+from lexjax.training.hardware import Hardware
+from lexjax.training.method import Method, Plan
+from lexjax.training.noise import Noise
+from lexjax.training.rows import damping, take
+
+# A row is taken to settle within this many updates of one step, and within this many of a round.
+_HITS_IN_A_STEP = 0.5
+_HITS_IN_A_ROUND = 20
+_FEWEST_STEPS = 4096
+
+
+class Tables(NamedTuple):
+    """One array for the input (word) side and one for the output (context) side."""
+
+    inputs: Float[Array | np.ndarray, "vocab ..."]
+    outputs: Float[Array | np.ndarray, "vocab ..."]
+
+
+class Data(NamedTuple):
+    keep: UInt32[Array | np.ndarray, " vocab"]
+    """Each word's chance to survive subsampling."""
+    noise: Noise
+    noise_ratio: Float[Array | np.ndarray, " vocab"]
+    """A word's probability as noise, over its share of the subsampled text."""
+    damping: Tables
+    """Factors on each row's rate; well below 1 for words that a step meets many times."""
+
+
+class Batch(NamedTuple):
+    """A step's blocks of text and its random draws. Draws that a method ignores are never made."""
+
+    ids: Int[Array, "*steps blocks words"]
+    repeats: Float[Array, "*steps blocks words"]
+    """How often each word occurs close by."""
+    lines: Float[Array, "*steps blocks width"]
+    """Tokens may share a window only if their numbers here are equal."""
+    radii: Float[Array, "*steps blocks centres"]
+    """word2vec's dynamic window: each centre looks 1 to `window` tokens to each side."""
+    key: PRNGKeyArray
+    """For textbook sampling, whose draws are too many to make ahead."""
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Word2Vec(Word2VecSettings, Method):
+    """A subclass says how a step is laid out, and supplies `step`."""
+
+    @abc.abstractmethod
+    def layout(self, batch_size: int) -> stream.Layout: ...
+
+    @abc.abstractmethod
+    def enough_shared_negatives(self) -> int:
+        """The automatic value of `shared_negatives`."""
+
+    @property
+    def shared(self) -> int:
+        chosen = self.shared_negatives
+        return self.enough_shared_negatives() if chosen is None else chosen
+
+    @property
+    def shape(self) -> stream.Layout:
+        assert self.batch_size, "Steps belong to the method that `prepare` returns."
+        return self.layout(self.batch_size)
+
+    def prepare(self, corpus: Corpus, hardware: Hardware) -> Plan:
+        if corpus.lines == len(corpus):
+            raise InputError(
+                "No line of the corpus has two words of the vocabulary, so there are no pairs to "
+                "learn from. Put a sentence or more on each line, or lower min_count."
+            )
+        method = self._filled_in(len(corpus), hardware)
+        assert method.epochs and method.batch_size and method.subsample is not None  # noqa: PT018
+        counts, words = corpus.vocabulary.counts, method.epochs * len(corpus)
+        replicas, rounds = hardware.split_work(words, len(counts), method.batch_size)
+
+        keep = stream.keep_probabilities(counts, method.subsample)
+        text = counts * keep / (counts @ keep)
+        noise = counts**self.noise_exponent / (counts**self.noise_exponent).sum()
+        # How often each row is updated, for each centre word trained on.
+        hits = Tables(text, (text + self.negatives * noise) / (1 + self.negatives))
+        in_a_step = method.batch_size * self.window_weight / _HITS_IN_A_STEP
+        in_a_round = counts @ keep * method.epochs / (rounds * replicas) / _HITS_IN_A_ROUND
+        # A rare row keeps the sum of the replicas' changes; a frequent one, their mean.
+        shares = (damping(replicas * h * in_a_round) / damping(h * in_a_round) for h in hits)
+        return Plan(
+            method=method,
+            data=Data(
+                keep=as_threshold(keep),
+                noise=Noise.from_weights(noise),
+                noise_ratio=(noise / text).astype(np.float32),
+                damping=Tables(*(damping(h * in_a_step) for h in hits)),
+            ),
+            read=stream.Reader(corpus, method.epochs, rounds * replicas),
+            rounds=rounds,
+            words=words,
+            loss_ceiling=10 * (1 + self.negatives) * math.log(2),  # Ten times the untrained loss.
+            replicas=replicas,
+            merge_shares=Tables(*(share[:, None] for share in shares)),
+        )
+
+    def _filled_in(self, tokens: int, hardware: Hardware) -> Self:
+        """What suits a large corpus would leave a small one a few words and a few steps."""
+        epochs = self.epochs or min(max(5, 10_000_000 // tokens), 100)
+        subsample = min(max(1e-4, 50 / tokens), 1) if self.subsample is None else self.subsample
+        fitting = min(hardware.batch_size, 1 << (epochs * tokens // _FEWEST_STEPS).bit_length())
+        blocks, centres, _ = self.layout(self.batch_size or fitting)
+        return dataclasses.replace(
+            self,
+            epochs=epochs,
+            subsample=subsample,
+            shared_negatives=self.shared,
+            batch_size=blocks * centres,
+        )
+
+    @property
+    def window_weight(self) -> float:
+        """The mean number of words in a window, relative to the usual `window=5`."""
+        return (self.window + 1) / 6
+
+    def init(self, data: Data, *, key: PRNGKeyArray) -> Tables:
+        """As in gensim: inputs uniform within ±1/dim, outputs zero."""
+        shape = (len(data.keep), self.dim)
+        uniform = random_bits(key, shape).astype(jnp.float32) / 2.0**31 - 1
+        return Tables(uniform / self.dim, jnp.zeros(shape, jnp.float32))
+
+    def sample(
+        self, part: stream.Part, data: Data, *, key: PRNGKeyArray
+    ) -> tuple[Batch, Int[Array, ""]]:
+        centres = self.shape.centres
+        thinned = stream.thin(part, data.keep, key=fold_in(key, 0))
+        repeats = stream.count_repeats(thinned.ids, reach=max(8, centres // 2))
+        places, lines, steps = stream.cut_blocks(thinned, self.shape, key=fold_in(key, 1))
+        radii = 1 + random_bits(fold_in(key, 2), (*places.shape[:2], centres)) % self.window
+        return Batch(
+            ids=take(thinned.ids, places),
+            repeats=take(repeats, places),
+            lines=lines,
+            radii=radii.astype(jnp.float32),
+            key=jax.vmap(fold_in, (None, 0))(key, 3 + jnp.arange(len(places))),
+        ), steps
+
+    def rates(
+        self,
+        progress: Float[Array, ""],
+        dampings: Float[Array, "groups rows"],
+        loads: Float[Array, "groups rows"],
+    ) -> Float[Array, "groups rows"]:
+        """Each row's rate, which falls linearly over the run.
+
+        A load of n, as from a word repeated n times in a block, caps the rate at 1/n of the initial
+        one. The falling rate soon passes under the cap, so training ends on the exact objective.
+        """
+        scheduled = jnp.maximum(1 - progress, 1e-4) * dampings
+        return self.learning_rate * jnp.minimum(scheduled, 1 / loads)
+
+    def export(self, state: Tables) -> Float[np.ndarray, "vocab dim"]:
+        inputs, outputs = map(np.asarray, state)
+        if not outputs.any():
+            raise InputError(
+                f"Subsampling left no two words in a line, so nothing was learned. Raise "
+                f"subsample={self.subsample:g} (0 turns it off), or epochs={self.epochs}."
+            )
+        if self.output == "sum":
+            return inputs + outputs
+        return inputs if self.output == "word" else outputs

@@ -1,0 +1,1 @@
+"""The one training loop, and the sampling and sparse updates that methods share."""

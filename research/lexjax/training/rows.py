@@ -1,0 +1,45 @@
+"""Sparse updates: reading rows of a table, mixing them and adding to them.
+
+Ids are never checked here. They come from a `Corpus`, whose ids all lie within its vocabulary.
+"""
+
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jaxtyping import Array, Float, Int, Shaped
+
+
+def take(
+    table: Shaped[Array | np.ndarray, "rows ..."], ids: Int[Array | np.ndarray, "..."]
+) -> Array:
+    """`table[ids]`."""
+    return jnp.asarray(table).at[ids].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def add_rows(
+    table: Float[Array, "rows dim"], ids: Int[Array, "*batch"], changes: Float[Array, "*batch dim"]
+) -> Float[Array, "rows dim"]:
+    """`table.at[ids].add(changes)`, in the one layout that XLA's CPU scatter takes uncopied."""
+    layout = lax.ScatterDimensionNumbers(
+        update_window_dims=(1, 2), inserted_window_dims=(), scatter_dims_to_operand_dims=(0,)
+    )
+    changes = changes.reshape(-1, 1, table.shape[1])
+    return lax.scatter_add(table, ids.reshape(-1, 1), changes, layout, mode="promise_in_bounds")
+
+
+def mix(
+    weights: Float[Array, "groups mixtures rows"], rows: Float[Array, "groups rows dim"]
+) -> Float[Array, "groups mixtures dim"]:
+    """Weighted sums of each group's rows."""
+    # The barrier keeps a transpose of the weights out of the product, which it would slow by half.
+    return jnp.matmul(lax.optimization_barrier(weights), rows)
+
+
+def damping(hits: Float[np.ndarray, " rows"]) -> Float[np.ndarray, " rows"]:
+    """(1 - e^-x) / x: how far x updates in a row go, as a share of x times the first of them.
+
+    Updates made one after another shrink as the row nears its target, here by 1/e for each unit
+    of `hits`. Updates summed from one starting point do not, and overshoot unless scaled by this.
+    """
+    hits = np.maximum(hits, 1e-12)
+    return (-np.expm1(-hits) / hits).astype(np.float32)

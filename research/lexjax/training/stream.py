@@ -1,0 +1,150 @@
+"""From a corpus to batches: the host reads shuffled pieces, the device thins and cuts them up."""
+
+import dataclasses
+import functools
+from typing import NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jaxtyping import Array, Float, Int, PRNGKeyArray, UInt32
+
+from lexjax.corpus.corpus import Corpus
+from lexjax.training.chance import random_bits
+from lexjax.training.rows import take
+
+PIECE_TOKENS = 1024
+PADDING = -1
+
+
+class Part(NamedTuple):
+    """Pieces of the corpus, end to end."""
+
+    ids: Int[Array | np.ndarray, " tokens"]
+    lines: Int[Array | np.ndarray, " tokens"]
+    """Tokens that may share a window have the same number here. PADDING marks an empty place."""
+
+
+class Layout(NamedTuple):
+    """The shape of a step: `blocks` runs of `centres` tokens, with `halo` more on each side."""
+
+    blocks: int
+    centres: int
+    halo: int
+
+    @property
+    def middle(self) -> slice:
+        """Where a block's centres are."""
+        return slice(self.halo, self.halo + self.centres)
+
+    def distances(self) -> Float[np.ndarray, "centres width"]:
+        """From each centre to each token of its block; infinite to itself, which is no context."""
+        places = np.arange(self.centres + 2 * self.halo)
+        apart = np.abs(places[self.middle, None] - places)
+        return np.where(apart == 0, np.inf, apart).astype(np.float32)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Reader:
+    """Deals all the epochs of a corpus out as `parts` parts of one size.
+
+    Each epoch cuts the corpus into pieces, from a random offset, and shuffles them. Every token is
+    in exactly one piece of every epoch.
+    """
+
+    corpus: Corpus
+    epochs: int
+    parts: int
+
+    def __call__(self, seed: int, part: int) -> Part:
+        tokens = len(self.corpus)
+        per_epoch = -(-tokens // PIECE_TOKENS)
+        width, pieces = -(-tokens // per_epoch), per_epoch * self.epochs
+        first, last = (pieces * p // self.parts for p in (part, part + 1))
+        begins, lengths = np.zeros((2, -(-pieces // self.parts), 1), np.int64)
+        for row, piece in enumerate(range(first, last)):
+            offset, order = _shuffle(seed, piece // per_epoch, per_epoch, tokens)
+            begin = int(order[piece % per_epoch]) * width
+            begins[row], lengths[row] = (begin + offset) % tokens, min(width, tokens - begin)
+        places = begins + np.arange(width)
+        starts = self.corpus.starts.take(places, mode="wrap") > 0
+        starts[:, 0] = True
+        lines = np.cumsum(starts, dtype=np.int32)
+        lines[(np.arange(width) >= lengths).ravel()] = PADDING
+        return Part(np.asarray(self.corpus.ids.take(places.ravel(), mode="wrap")), lines)
+
+
+@functools.lru_cache(maxsize=4)
+def _shuffle(
+    seed: int, epoch: int, pieces: int, tokens: int
+) -> tuple[int, Int[np.ndarray, " pieces"]]:
+    random = np.random.default_rng([seed, epoch])
+    return int(random.integers(tokens)), random.permutation(pieces)
+
+
+def keep_probabilities(
+    counts: Int[np.ndarray, " vocab"], subsample: float
+) -> Float[np.ndarray, " vocab"]:
+    """min(1, √(t/f) + t/f) for a word with share f of the text: word2vec's code, not its paper."""
+    if subsample == 0:
+        return np.ones(len(counts))
+    ratio = subsample * counts.sum() / counts
+    return np.minimum(1, np.sqrt(ratio) + ratio)
+
+
+def thin(part: Part, keep: UInt32[Array | np.ndarray, " vocab"], *, key: PRNGKeyArray) -> Part:
+    """Subsamples a part, and closes the gaps by moving the tokens that stay to the front."""
+    size = len(part.ids)
+    stays = (random_bits(key, (size,)) <= take(keep, part.ids)) & (part.lines != PADDING)
+    targets = jnp.where(stays, jnp.cumsum(stays, dtype=jnp.int32) - 1, size)
+    return Part(
+        jnp.zeros(size, jnp.int32).at[targets].set(part.ids, mode="drop"),
+        jnp.full(size, PADDING, jnp.int32).at[targets].set(part.lines, mode="drop"),
+    )
+
+
+def count_repeats(ids: Int[Array | np.ndarray, " tokens"], reach: int) -> Float[Array, " tokens"]:
+    """How often each token's word occurs within `reach` places of it, itself included."""
+    padded = jnp.pad(ids, reach, constant_values=-1)
+
+    def add(
+        start: int | Int[Array, ""], repeats: Float[Array, " tokens"]
+    ) -> Float[Array, " tokens"]:
+        return repeats + (lax.dynamic_slice_in_dim(padded, start, len(ids)) == ids)
+
+    return lax.fori_loop(0, 2 * reach + 1, add, jnp.zeros(len(ids), jnp.float32))
+
+
+def cut_blocks(
+    part: Part, layout: Layout, *, key: PRNGKeyArray
+) -> tuple[Int[Array, "steps blocks width"], Float[Array, "steps blocks width"], Int[Array, ""]]:
+    """The places and lines of a thinned part's blocks, and how many steps have any tokens.
+
+    The part is divided into one lane for each block of a step. Steps visit a lane out of order, as
+    consecutive steps on one passage would overfit it. An empty place holds a word from elsewhere
+    in the part, and a negative line number of its own so that it pairs with nothing.
+    """
+    blocks, centres, halo = layout
+    length = jnp.sum(part.lines != PADDING, dtype=jnp.int32)
+    shift = (random_bits(key, ()) % centres).astype(jnp.int32)  # So that blocks end at random.
+    steps = -(-(length + shift) // (blocks * centres))
+    index = jnp.arange(-(-(len(part.ids) + centres) // (blocks * centres)), dtype=jnp.int32)
+
+    turns = _scramble(index, steps)[:, None]
+    firsts = (np.arange(blocks, dtype=np.int32) * steps + turns) * centres - shift
+    firsts = jnp.where(index[:, None] < steps, firsts, length + halo)
+    columns = np.arange(-halo, centres + halo, dtype=np.int32)
+    places = firsts[..., None] + columns
+    is_real = (places >= 0) & (places < length)
+    places = jnp.clip(
+        jnp.where(places < length, places, places - length), 0, jnp.maximum(length - 1, 0)
+    )
+    lines = jnp.where(is_real, take(part.lines, places), -1 - halo - columns)
+    # Floats compare faster than integers in the masks, and are exact for any part's lines.
+    return places, lines.astype(jnp.float32), steps
+
+
+def _scramble(index: Int[Array, " steps"], count: Int[Array, ""]) -> Int[Array, " steps"]:
+    """A permutation of range(count): multiplication by a prime that does not divide the count."""
+    prime = jnp.where(count % 127 == 0, jnp.where(count % 131 == 0, 1, 131), 127)
+    return index * prime % jnp.maximum(count, 1)

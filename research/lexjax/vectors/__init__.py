@@ -1,0 +1,1 @@
+"""`Vectors`, their queries and their files."""

@@ -1,0 +1,81 @@
+import os
+import socket
+from pathlib import Path
+
+import hypothesis
+import numpy as np
+import pytest
+
+import lexjax as lx
+
+DATA_FOLDER = os.environ.get("LEXJAX_DATA")
+
+hypothesis.settings.register_profile(
+    "quick",
+    max_examples=40,
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path_factory, monkeypatch):
+    """Each test has an empty cache, no data folder, and no network beyond loopback."""
+    monkeypatch.setenv("LEXJAX_CACHE", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.delenv("LEXJAX_DATA", raising=False)
+    look_up = socket.getaddrinfo
+
+    def loopback_only(host, *arguments, **keywords):
+        assert host == "127.0.0.1", f"a test tried to reach {host}"
+        return look_up(host, *arguments, **keywords)
+
+    monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+
+
+@pytest.fixture
+def data_folder(monkeypatch):
+    if not DATA_FOLDER:
+        pytest.skip("LEXJAX_DATA is not set")
+    monkeypatch.setenv("LEXJAX_DATA", DATA_FOLDER)
+    return Path(DATA_FOLDER)
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def topic_lines():
+    """Makes lines that each draw on one of two topics: words a0, a1, ... or b0, b1, ..."""
+
+    def make(lines=400, length=12, topic_words=10):
+        random = np.random.default_rng(0)
+        return [
+            [f"{'ab'[line % 2]}{word}" for word in random.integers(topic_words, size=length)]
+            for line in range(lines)
+        ]
+
+    return make
+
+
+@pytest.fixture
+def royals():
+    """king - man + woman is nearest to king, and next to queen."""
+    rows = {
+        "king": [1, 0.1, 0.0, 0],
+        "man": [0, 0.2, 0.0, 1],
+        "woman": [0, 0.1, 0.1, 1],
+        "queen": [1, 0.0, 0.6, 0],
+        "apple": [-1, 0.5, 0.2, 0],
+    }
+    return lx.Vectors(rows, list(rows.values()))

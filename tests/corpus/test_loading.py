@@ -1,0 +1,149 @@
+import collections
+import gc
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import hypothesis
+import numpy as np
+import pytest
+from hypothesis import strategies as st
+
+import lexjax as lx
+from lexjax.corpus import encoding, formats, numbering
+from lexjax.corpus.corpus import DOCUMENT_START, IDS_FILE
+from lexjax.corpus.loading import corpus_cache
+from lexjax.corpus.tokenizer import Tokenizer
+
+
+@hypothesis.given(st.text(st.sampled_from("aabBcé ,.  \n"), max_size=200), st.integers(1, 3))
+def test_streaming_in_tiny_blocks_matches_the_obvious_way(
+    write, decode, monkeypatch, text, min_count
+):
+    monkeypatch.setattr(formats, "BLOCK_CHARS", 7)
+    monkeypatch.setattr(numbering, "BATCH_BYTES", 16)
+    monkeypatch.setattr(encoding, "BLOCK_TOKENS", 3)
+    text += " a a a"
+    lines = [Tokenizer()(line) for line in text.split("\n")]
+    counts = collections.Counter(word for line in lines for word in line)
+    words = sorted((w for w in counts if counts[w] >= min_count), key=lambda w: (-counts[w], w))
+    kept = [" ".join(word for word in line if word in words) for line in lines]
+
+    corpus = lx.load_corpus(write("a.txt", text), min_count=min_count)
+    assert corpus.vocabulary.words == tuple(words)
+    assert corpus.vocabulary.counts.tolist() == [counts[word] for word in words]
+    assert decode(corpus) == [line for line in kept if line]
+    assert corpus.lines == corpus.documents == len(decode(corpus))
+    assert lx.load_corpus(iter(lines), min_count=min_count).hash == corpus.hash
+
+
+def test_a_very_long_token_is_one_word(write, decode, monkeypatch):
+    monkeypatch.setattr(formats, "BLOCK_CHARS", 500)
+    text = f"a {'x' * 2000} b"
+    assert decode(lx.load_corpus(write("a.txt", text), min_count=1)) == [text]
+
+
+def test_tokens_are_taken_as_they_are():
+    corpus = lx.load_corpus([["New York", "a,b"], ("New York",), np.array(["X"])], min_count=1)
+    assert corpus.vocabulary.words == ("New York", "X", "a,b")
+    assert corpus.tokenizer is None
+
+
+def test_vocabulary_cap_and_stop_words(write, decode):
+    text = ["The cat saw the dog and the cat ran"]
+    assert decode(lx.load_corpus(text, min_count=1, max_vocab=2)) == ["the cat the the cat"]
+    for stop_words in ["english", ["THE", "and"], {"the", "and"}, write("stop", "The\r\nand\r\n")]:
+        corpus = lx.load_corpus(text, min_count=1, max_vocab=2, stop_words=stop_words)
+        assert decode(corpus) == ["cat dog cat"]
+
+
+def test_documents_of_n_tokens(decode, monkeypatch):
+    monkeypatch.setattr(encoding, "BLOCK_TOKENS", 2)
+    corpus = lx.load_corpus(["a b c d", "e f g"], min_count=1, document=3)
+    assert decode(corpus, DOCUMENT_START) == ["a b c", "d e f", "g"]
+    assert decode(corpus) == ["a b c", "d", "e f", "g"]
+
+
+def test_the_cache_is_used_until_a_file_or_setting_changes(write, decode, monkeypatch):
+    calls, encode = [], encoding.encode
+    monkeypatch.setattr(encoding, "encode", lambda *a: calls.append(a) or encode(*a))
+    path, stop = write("a.txt", "a B a"), write("stop.txt", "z")
+
+    def load(**settings):
+        return decode(lx.load_corpus(path, min_count=1, stop_words=stop, **settings))
+
+    assert load() == load() == ["a b a"]
+    assert isinstance(lx.load_corpus(path, min_count=1, stop_words=stop).ids, np.memmap)
+    assert len(calls) == 1
+    assert load(lowercase=False) == ["a B a"]
+    before = path.stat()
+    write("a.txt", "a C a")
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert load() == ["a c a"]
+    write("stop.txt", "c")
+    assert load() == ["a a"]
+
+
+def test_a_damaged_cache_is_rebuilt(write, decode):
+    path = write("a.txt", "a b a")
+    lx.load_corpus(path, min_count=1)
+    next(corpus_cache().glob(f"*/{IDS_FILE}")).write_bytes(b"\0")
+    assert decode(lx.load_corpus(path, min_count=1)) == ["a b a"]
+
+
+def test_simultaneous_loads_leave_one_good_cache(write):
+    path = write("a.txt", "a b c\n" * 10_000)
+    with ThreadPoolExecutor(4) as pool:
+        corpora = list(pool.map(lx.load_corpus, [path] * 4))
+    assert [len(corpus) for corpus in corpora] == [30_000] * 4
+    assert len(list(corpus_cache().iterdir())) == 1
+
+
+def test_text_from_memory_and_failed_loads_leave_nothing_on_disk(write):
+    assert len(lx.load_corpus([["private", "words"]], min_count=1)) == 2
+    with pytest.raises(lx.InputError):
+        lx.load_corpus(write("a.txt", "a"))
+    gc.collect()
+    assert not list(corpus_cache().iterdir())
+
+
+def test_text_without_spaces_gets_advice():
+    with pytest.warns(UserWarning, match="Segment it first"):
+        lx.load_corpus(["我们今天去公园散步了很久，天气非常好而且很暖和。"], min_count=1)
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (["a b c"], "min_count=5, but the highest count of any word is 1"),
+        ([], "no words"),
+        ([[1, 2]], "Give tokens as strings"),
+        ([[["a"]]], "Give tokens as strings"),
+        ([["a"], "b c"], "where a list of tokens should be"),
+        (["a", None], "Give strings throughout"),
+        (5, "not a corpus"),
+        ("", "path is empty"),
+        ("no-such-*.txt", "matches no file"),
+        ("wiki-sampel", "Did you mean 'wiki-sample'"),
+    ],
+)
+def test_bad_sources_get_a_message(source, message):
+    with pytest.raises(lx.LexjaxError, match=message):
+        lx.load_corpus(source)
+
+
+def test_wiki8_has_its_published_size(data_folder):
+    corpus = lx.load_corpus("wiki8", min_count=1)
+    assert (len(corpus), corpus.lines) == (16_940_016, 1)
+    assert (corpus.vocabulary.counts >= 5).sum() == 67_903
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "documents"),
+    [
+        ("enwiki-2015", {}, 6514),
+        ("wiki-articles", {}, 2000),
+        ("de-novels", {"document": "file"}, 68),
+    ],
+)
+def test_named_corpora_have_their_documents(data_folder, name, settings, documents):
+    assert lx.load_corpus(name, **settings).documents == documents

@@ -1,0 +1,133 @@
+"""The fast steps against the papers' losses, written out pair by pair."""
+
+import collections
+import dataclasses
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import lexjax as lx
+from lexjax.methods.word2vec import Batch, Tables
+from lexjax.training.hardware import Hardware
+
+VOCAB, DIM, WINDOW, NEGATIVES = 7, 4, 3, 2
+SETTINGS = {"dim": DIM, "window": WINDOW, "negatives": NEGATIVES, "subsample": 0, "batch_size": 32}
+# So late in a run, no cap on the rate applies, and a rate of 1024 has fallen to 1.
+LATE = jnp.float32(1 - 1 / 1024)
+log_sigmoid = jax.nn.log_sigmoid
+
+
+@pytest.fixture(scope="module")
+def lines():
+    """Lines of many lengths, in which a word's neighbours depend on the word."""
+    random = np.random.default_rng(0)
+    lengths = [1, 2, 5, 9, 40, 3, 60]
+    walks = (np.cumsum(random.choice(3, n, p=[0.3, 0.6, 0.1])) % VOCAB for n in lengths)
+    return [[str(word) for word in walk] for walk in walks] * 20
+
+
+@pytest.fixture(scope="module")
+def tables():
+    return Tables(*jax.random.normal(jax.random.key(0), (2, VOCAB, DIM)) / 2)
+
+
+def undamped_plan(method, corpus):
+    plan = dataclasses.replace(method, learning_rate=1024).prepare(corpus, Hardware.find(1))
+    ones = np.ones(len(corpus.vocabulary), np.float32)
+    return plan, jax.device_put(plan.data._replace(damping=Tables(ones, ones)))
+
+
+def windows(corpus):
+    """How often each (centre, context words) occurs in an epoch, over all radii."""
+    found = collections.Counter()
+    for line in np.split(np.asarray(corpus.ids), np.flatnonzero(corpus.starts)[1:]):
+        for place, centre in enumerate(line):
+            for radius in range(1, WINDOW + 1):
+                context = [*line[max(0, place - radius) : place], *line[place + 1 :][:radius]]
+                if context:
+                    found[centre, tuple(context)] += 1 / WINDOW
+    return found
+
+
+def textbook_loss(tables, corpus, method):
+    """An epoch's expected loss."""
+    examples = []
+    for (centre, context), times in windows(corpus).items():
+        if isinstance(method, lx.SGNS):
+            examples += [([centre], word, times) for word in context]
+        else:
+            examples.append((context, centre, times))
+    inputs, targets, times = zip(*examples, strict=True)
+    bags = np.array([np.bincount(words, minlength=VOCAB) for words in inputs], np.float32)
+    sums = bags @ tables.inputs
+    # The value is the mean, but each word receives the whole error, as if it were the sum.
+    hidden = sums + jax.lax.stop_gradient(sums / bags.sum(1, keepdims=True) - sums)
+    logits, is_target = hidden @ tables.outputs.T, np.eye(VOCAB)[list(targets)]
+    noise = corpus.vocabulary.counts**method.noise_exponent
+    noise = NEGATIVES * noise / noise.sum() * (1 - is_target * (method.shared_negatives == 0))
+    losses = is_target * log_sigmoid(logits) + noise * log_sigmoid(-logits)
+    return -(np.array(times) * losses.sum(1)).sum()
+
+
+@pytest.mark.parametrize("method_class", [lx.SGNS, lx.CBOW])
+@pytest.mark.parametrize(
+    "sampling", [{}, {"shared_negatives": 3, "noise_exponent": -1}, {"shared_negatives": 0}]
+)
+def test_the_expected_update_is_the_textbook_gradient(lines, tables, method_class, sampling):
+    corpus = lx.load_corpus(lines)
+    method = method_class(epochs=200, **SETTINGS, **sampling)
+    plan, data = undamped_plan(method, corpus)
+
+    @jax.jit
+    def summed_updates(part, key):
+        batches, _ = plan.method.sample(part, data, key=key)
+        after, _ = jax.vmap(lambda b: plan.method.step(tables, b, data, LATE))(batches)
+        return (jnp.stack(after, 1) - jnp.stack(tables)).sum(0)
+
+    updates = sum(summed_updates(plan.read(0, n), jax.random.key(n)) for n in range(plan.rounds))
+    expected = -np.stack(jax.grad(textbook_loss)(tables, corpus, method))
+    for got, wanted in zip(updates / method.epochs, expected, strict=True):
+        assert np.linalg.norm(got - wanted) < 0.015 * np.linalg.norm(wanted)
+
+
+def test_cbow_gives_each_of_four_context_words_the_whole_error():
+    corpus = lx.load_corpus([list("abcdef")], min_count=1)
+    method = lx.CBOW(dim=2, window=2, negatives=1, shared_negatives=1, batch_size=1, subsample=0)
+    plan, data = undamped_plan(method, corpus)
+    inputs = np.array([[1, 0], [0, 1], [9, 9], [1, 1], [2, 2], [9, 9]], np.float32)
+    outputs = np.array([[0, 0], [0, 0], [1, -1], [0, 0], [0, 0], [-3, 3]], np.float32)
+    # c is the one centre, between a, b and d, e. The second block is empty, and lends f as noise.
+    batch = Batch(
+        ids=jnp.array([[0, 1, 2, 3, 4], [5] * 5]),
+        repeats=jnp.ones((2, 5)),
+        lines=jnp.array([[1.0] * 5, [-1, -2, -3, -4, -5]]),
+        radii=jnp.full((2, 1), 2.0),
+        key=jax.random.key(0),
+    )
+    before = Tables(jnp.asarray(inputs), jnp.asarray(outputs))
+    after, loss = plan.method.step(before, batch, data, LATE)
+    # The mean is (1, 1), so both logits are 0, and the errors are 1/2 for c and -1/2 for f.
+    inputs[[0, 1, 3, 4]] += [2, -2]
+    outputs[2] += 0.5
+    outputs[5] -= 0.5
+    np.testing.assert_allclose(after, [inputs, outputs], atol=1e-6)
+    assert tuple(loss) == pytest.approx((2 * np.log(2), 1))
+
+
+@pytest.mark.parametrize("method_class", [lx.SGNS, lx.CBOW])
+@pytest.mark.parametrize("shared_negatives", [None, 0])
+def test_words_on_different_lines_never_pair(method_class, shared_negatives):
+    corpus = lx.load_corpus([["a", "b"], ["c", "d"]] * 50)
+    plan, data = undamped_plan(method_class(dim=4, shared_negatives=shared_negatives), corpus)
+    # With logits far below zero noise has no effect, and output row j gains input i only by a pair.
+    before = Tables(jnp.eye(4), jnp.full((4, 4), -50.0))
+
+    @jax.jit
+    def pairings(part):
+        batches, _ = plan.method.sample(part, data, key=jax.random.key(0))
+        after, _ = jax.vmap(lambda b: plan.method.step(before, b, data, LATE))(batches)
+        return (after.outputs - before.outputs).sum(0)
+
+    assert np.argwhere(pairings(plan.read(0, 0))).tolist() == [[0, 1], [1, 0], [2, 3], [3, 2]]

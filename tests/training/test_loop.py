@@ -1,0 +1,105 @@
+import dataclasses
+import itertools
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import lexjax as lx
+from lexjax.training import loop
+from lexjax.training.hardware import Hardware
+from lexjax.training.method import Loss, Method, Plan
+
+METHODS = [lx.SGNS(dim=8, epochs=20), lx.CBOW(dim=8, epochs=20)]
+each_method = pytest.mark.parametrize("method", METHODS, ids=lambda m: type(m).__name__)
+
+
+@pytest.fixture
+def corpus(topic_lines):
+    return lx.load_corpus(topic_lines())
+
+
+def part_arguments(plan, seed):
+    state = loop.initial_state(plan.method, plan.data, np.uint32(seed))
+    numbers = np.uint32(seed), np.uint32(0), np.array([0, 1], np.float32)
+    return plan.method, state, plan.data, plan.read(seed, 0), *numbers
+
+
+@pytest.mark.parametrize("devices", [1, 2])
+def test_a_run_resumed_from_a_snapshot_ends_with_the_same_bits(corpus, devices):
+    plan = METHODS[0].prepare(corpus, Hardware.find(devices))
+    assert (plan.replicas, plan.rounds > 2) == (devices, True)
+    *_, unbroken = loop.train_rounds(plan, seed=1)
+    stored = jax.device_get(next(itertools.islice(loop.train_rounds(plan, seed=1), 1, None)))
+    for _ in range(2):  # Resuming must not use the stored snapshot up.
+        *_, resumed = loop.train_rounds(plan, seed=1, start=stored)
+        assert resumed[1:] == unbroken[1:]
+        np.testing.assert_array_equal(resumed.state, unbroken.state)
+
+
+@each_method
+def test_new_numbers_and_seeds_compile_nothing(corpus, method, caplog):
+    first = lx.train(method, corpus, progress=False)
+    changed = dataclasses.replace(method, learning_rate=0.01, subsample=0, noise_exponent=1)
+    with jax.log_compiles():
+        second = lx.train(changed, corpus, seed=7, progress=False)
+        assert "Compiling" not in caplog.text
+        lx.train(dataclasses.replace(method, dim=3), corpus, progress=False)
+        assert "Compiling" in caplog.text
+    assert not np.allclose(first.matrix, second.matrix)
+
+
+@each_method
+def test_trials_under_vmap_match_separate_runs(corpus, method):
+    trials = [method, dataclasses.replace(method, learning_rate=0.02, subsample=1e-3)]
+    plans = [trial.prepare(corpus, Hardware.find(1)) for trial in trials]
+    arguments = [part_arguments(plan, seed) for seed, plan in enumerate(plans)]
+    separate = [jax.jit(loop.train_part)(*one) for one in arguments]
+    assert separate[0][2] > separate[1][2]  # So the second trial idles for some steps.
+
+    def stack(trees):
+        return jax.tree.map(lambda *leaves: jnp.stack(leaves), *trees)
+
+    together = jax.jit(jax.vmap(loop.train_part))(*stack(arguments))
+    for got, expected in zip(*map(jax.tree.leaves, [together, stack(separate)]), strict=True):
+        np.testing.assert_allclose(got, expected, rtol=1e-3, atol=1e-4)
+
+
+@each_method
+@pytest.mark.parametrize("platform", ["cuda", "tpu"])
+def test_a_round_lowers_for_accelerators_at_their_step_size(corpus, method, platform):
+    long_run = dataclasses.replace(method, epochs=100_000)
+    plan = long_run.prepare(corpus, Hardware(platform, "simulated", devices=1, automatic=True))
+    assert plan.method.batch_size == 16_384
+    exported = jax.export.export(jax.jit(loop.train_part), platforms=[platform])
+    assert exported(*part_arguments(plan, 0)).platforms == (platform,)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Recorder(Method):
+    """Adds 1 to its state each step, and reports the progress it was given as its loss."""
+
+    def prepare(self, corpus, hardware):
+        shares = np.float32(0.75)
+        return Plan(self, None, lambda *_: 0, 4, 6_000_000_000, np.inf, hardware.devices, shares)
+
+    def init(self, data, *, key):
+        return jnp.float32(0)
+
+    def sample(self, part, data, *, key):
+        return jnp.zeros(20), jnp.int32(10)
+
+    def step(self, state, batch, data, progress):
+        return state + 1, Loss(progress, jnp.float32(1))
+
+    def export(self, state):
+        return np.asarray(state)
+
+
+@pytest.mark.parametrize(("devices", "state"), [(1, 40), (3, 0.75 * 3 * 40)])
+def test_progress_is_linear_and_replicas_merge_by_their_share(devices, state):
+    snapshots = list(loop.train_rounds(Recorder().prepare(None, Hardware.find(devices)), seed=0))
+    # Each loss covers its own round alone, so no total can grow too large to register a change.
+    assert [s.loss for s in snapshots] == pytest.approx([(r + 0.45) / 4 for r in range(4)])
+    assert (snapshots[-1].state, snapshots[-1].steps) == (state, 40 * devices)
