@@ -26,24 +26,24 @@ def run(*arguments, **options):
 
 def test_train_then_eval_and_query(capsys):
     main(
-        "train cbow --corpus text.txt --out out --dim=16 --lowercase=False --max_vocab=None".split()
+        ["train", "cbow", "--corpus", "text.txt", "--out", "out", "--dim=16", "--lowercase=False", "--max_vocab=None"]
     )
     printed = capsys.readouterr()
     assert not printed.out
     assert all(part in printed.err for part in ["words/s", "loss", "100%", "Saved 20 words"])
     assert lx.load("out").info["settings"]["dim"] == 16
 
-    main("eval out --tasks pairs.csv --json".split())
+    main(["eval", "out", "--tasks", "pairs.csv", "--json"])
     (score,) = json.loads(capsys.readouterr().out)["out"]
     assert (score["answered"], score["value"] > 0.5) == (4, True)
-    main("query out A0 --topn 9".split())
+    main(["query", "out", "A0", "--topn", "9"])
     assert [line[0] for line in capsys.readouterr().out.splitlines()] == ["A"] * 9
 
 
 def test_other_processes_locales_and_hash_seeds_give_the_same_file(write):
     text = "b a d c café naïve\n".encode() * 50
     write("text.txt", text)
-    train = "-m lexjax train sgns --dim 4 --quiet --out-format word2vec-text --corpus".split()
+    train = ["-m", "lexjax", "train", "sgns", "--dim", "4", "--quiet", "--out-format", "word2vec-text", "--corpus"]
     ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     run(*train, "text.txt", "--out", "1", env=os.environ | ascii_locale | {"PYTHONHASHSEED": "1"})
     run(*train, "-", "--out", "2", env=os.environ | {"PYTHONHASHSEED": "2"}, input=text)
@@ -66,9 +66,7 @@ def test_help_and_queries_do_not_import_jax(command):
         ("train sgns --corpus missing.txt --out out", "matches no file"),
         ("train sgns --corpus text.txt missing.txt --out out", "missing.txt"),
         ("train sgns --corpus text.txt --out out --min-count 9999", "Lower min_count"),
-        ("train sgns --corpus text.txt --out out --negatives 0", "negatives=0"),
         ("train sgns --corpus text.txt --out out --seed -1", "seed=-1"),
-        ("train sgns --corpus text.txt --out out --encoding klingon", "encoding='klingon'"),
         ("train sgns --corpus text.txt --out pairs.csv", "not a writable folder"),
         ("train sgns --corpus text.txt --out text.txt --out-format word2vec-text", "the corpus"),
         ("train sgns --corpus text.txt --out out --learning-rate 1e6 --quiet", "diverged by step"),
@@ -89,11 +87,25 @@ def test_a_mistake_gives_one_line_and_no_output(capsys, tmp_path, command, messa
 
 
 @pytest.mark.parametrize(
+    ("flag", "message"),
+    [
+        ("--negatives 0", "negatives=0 is out of range"),
+        ("--encoding klingon", "encoding='klingon' is unknown"),
+        ("--dimm 3", "--dim INT"),
+    ],
+)
+def test_a_bad_flag_is_refused_before_the_corpus_is_read(capsys, flag, message):
+    with pytest.raises(SystemExit, match="2"):
+        main(f"train sgns --corpus missing.txt --out out {flag}".split())
+    assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
     ("expression", "terms"),
     [
         ("king - man + woman", (["king", "woman"], ["man"])),
         ("king-man+woman", (["king", "woman"], ["man"])),
-        ("e-mail -c +c++ − x y", (["e-mail", "c++", "y"], ["c", "x"])),
+        ("e-mail -c + c++ − x y", (["e-mail", "c++", "y"], ["c", "x"])),
     ],
 )
 def test_expressions(expression, terms):

@@ -140,9 +140,9 @@ def test_wiki8_has_its_published_size(data_folder):
 @pytest.mark.parametrize(
     ("name", "settings", "documents"),
     [
-        ("enwiki-2015", {}, 6514),
+        ("enwiki-2015", {"min_count": 1}, 6514),
         ("wiki-articles", {}, 2000),
-        ("de-novels", {"document": "file"}, 68),
+        ("de-novels", {"document": "file"}, 67),
     ],
 )
 def test_named_corpora_have_their_documents(data_folder, name, settings, documents):

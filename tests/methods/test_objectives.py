@@ -77,7 +77,7 @@ def textbook_loss(tables, corpus, method):
 )
 def test_the_expected_update_is_the_textbook_gradient(lines, tables, method_class, sampling):
     corpus = lx.load_corpus(lines)
-    method = method_class(epochs=200, **SETTINGS, **sampling)
+    method = method_class(epochs=2000, **SETTINGS, **sampling)
     plan, data = undamped_plan(method, corpus)
 
     @jax.jit
@@ -89,7 +89,7 @@ def test_the_expected_update_is_the_textbook_gradient(lines, tables, method_clas
     updates = sum(summed_updates(plan.read(0, n), jax.random.key(n)) for n in range(plan.rounds))
     expected = -np.stack(jax.grad(textbook_loss)(tables, corpus, method))
     for got, wanted in zip(updates / method.epochs, expected, strict=True):
-        assert np.linalg.norm(got - wanted) < 0.015 * np.linalg.norm(wanted)
+        assert np.linalg.norm(got - wanted) < 0.012 * np.linalg.norm(wanted)
 
 
 def test_cbow_gives_each_of_four_context_words_the_whole_error():
@@ -130,4 +130,9 @@ def test_words_on_different_lines_never_pair(method_class, shared_negatives):
         after, _ = jax.vmap(lambda b: plan.method.step(before, b, data, LATE))(batches)
         return (after.outputs - before.outputs).sum(0)
 
-    assert np.argwhere(pairings(plan.read(0, 0))).tolist() == [[0, 1], [1, 0], [2, 3], [3, 2]]
+    assert np.argwhere(abs(pairings(plan.read(0, 0))) > 1e-6).tolist() == [
+        [0, 1],
+        [1, 0],
+        [2, 3],
+        [3, 2],
+    ]

@@ -187,11 +187,7 @@ def _csv(lines: IO[str], name: str, column: str) -> Iterator[str]:
     head = list(itertools.islice(lines, _HEADER_LINES))
     skipped, separator, header, position = _find_header(head, name, column)
     body = head[skipped:]
-    # Tab-separated files are often written with no quoting, so that a quote is just a character.
-    has_bare_quotes = separator == "\t" and any(
-        re.search(r'(^|\t)(?!")[^\t]*"[^\t]*\t|(^|\t)"(?:[^"\t]|"")*"[^"\t\n]', line)
-        for line in body
-    )
+    has_bare_quotes = separator == "\t" and _has_bare_quotes(body, len(head) < _HEADER_LINES)
     rows = csv.reader(
         itertools.chain(body, lines),
         delimiter=separator,
@@ -212,6 +208,16 @@ def _csv(lines: IO[str], name: str, column: str) -> Iterator[str]:
             f"{name}, line {skipped + rows.line_num}: {error}. Put quotes around text that holds "
             f"{separator!r} or a quote, and double the quotes inside it."
         ) from error
+
+
+def _has_bare_quotes(lines: list[str], is_whole: bool) -> bool:
+    """Tab-separated files are often written with no quoting, so a quote is just a character."""
+    rows = csv.reader(lines, delimiter="\t", strict=True)
+    try:
+        list(rows)
+    except csv.Error:
+        return is_whole or rows.line_num < len(lines)  # The last line may be inside a long cell.
+    return False
 
 
 def _find_header(head: list[str], name: str, column: str) -> tuple[int, str, list[str], int]:

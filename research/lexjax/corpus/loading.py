@@ -91,6 +91,7 @@ def _encode(
             except OSError:
                 if not destination.exists():  # If it does, another process wrote the same bytes.
                     raise
+                shutil.rmtree(scratch)
         corpus = Corpus.open(destination or scratch)
     except BaseException:
         shutil.rmtree(scratch, ignore_errors=True)
@@ -114,7 +115,7 @@ def _places(source: Source) -> list[PathLike] | None:
 
 def _peek(source: Any) -> tuple[bool, Iterator[Any]]:
     """Whether `source` holds strings of text, and all its items."""
-    if not isinstance(source, Iterable) or hasattr(source, "keys") and hasattr(source, "columns"):
+    if not isinstance(source, Iterable) or (hasattr(source, "keys") and hasattr(source, "columns")):
         raise InputError(
             f"A {type(source).__name__} is not a corpus. Give a path, or a column or list of texts."
         )

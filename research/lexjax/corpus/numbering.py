@@ -5,6 +5,7 @@ import functools
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -31,7 +32,8 @@ class Numbering:
     @property
     def words(self) -> list[str]:
         """The words seen so far, in the order of their numbers."""
-        return [_as_word(word) for word in itertools.islice(self._numbers, len(MARKERS), None)]
+        words: list[Any] = list(self._numbers)[len(MARKERS) :]
+        return words if set(map(type, words)) == {str} else list(map(_as_word, words))
 
     def of_text(
         self, text: Iterable[bytes], tokenizer: Tokenizer

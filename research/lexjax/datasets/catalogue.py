@@ -76,7 +76,7 @@ CORPORA = _by_name(
     Dataset(
         "de-novels",
         "corpora/de-novels",
-        "68 German novels, 5.6M words",
+        "67 German novels, 5.4M words",
         "Computational Stylistics Group",
         ready_made="corpora/de-novels.zip",
     ),

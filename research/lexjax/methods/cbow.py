@@ -5,6 +5,7 @@ import math
 
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
 from lexjax.methods.negative_sampling import Targets, train_outputs, with_own_negatives
@@ -33,7 +34,7 @@ class CBOW(CBOWSettings, Word2Vec):
         in_line = batch.lines[:, middle, None] == batch.lines[:, None, :]
         reach = jnp.where(in_line, batch.radii[..., None], 0)
         windows = (self.shape.distances() <= reach).astype(jnp.float32)
-        sums = mix(windows, take(tables.inputs, batch.ids)).reshape(-1, self.dim)
+        sums = lax.collapse(mix(windows, take(tables.inputs, batch.ids)), 0, 2)
 
         # Regroup the centres so that each of a group is from a different block.
         by_block = np.arange(len(sums)).reshape(self.shape.blocks, self.shape.centres)
@@ -52,7 +53,7 @@ class CBOW(CBOWSettings, Word2Vec):
         outputs, errors, rows, loss = train_outputs(tables.outputs, means, targets, rates)
 
         ungrouped = np.argsort(groups, axis=None)[by_block]
-        pulls = take(mix(errors, rows).reshape(-1, self.dim), ungrouped)
+        pulls = take(lax.collapse(mix(errors, rows), 0, 2), ungrouped)
         rates = self.rates(progress, take(data.damping.inputs, batch.ids), batch.repeats)
         inputs = add_rows(tables.inputs, batch.ids, mix(windows.mT * rates[..., None], pulls))
         return Tables(inputs, outputs), loss

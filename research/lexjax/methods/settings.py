@@ -15,7 +15,7 @@ class Word2VecSettings(Settings):
     window: int = setting(5, low=1, high=200)
     """The most context words on each side. Nearer ones count for more."""
     epochs: int | None = setting(None, low=1, high=1_000_000, traced=True)
-    """Passes over the corpus. None: 5, and up to 100 for a small corpus."""
+    """Passes over the corpus. None: 5, and more for a small corpus."""
     learning_rate: float = setting(0.05, low=1e-12, traced=True)
     """The rate at the start. It falls linearly to nearly zero."""
     negatives: int = setting(10, low=1, high=200)

@@ -116,8 +116,8 @@ class Word2Vec(Word2VecSettings, Method):
 
     def _filled_in(self, tokens: int, hardware: Hardware) -> Self:
         """What suits a large corpus would leave a small one a few words and a few steps."""
-        epochs = self.epochs or min(max(5, 10_000_000 // tokens), 100)
-        subsample = min(max(1e-4, 50 / tokens), 1) if self.subsample is None else self.subsample
+        epochs = self.epochs or max(5, min(10_000_000 // tokens, 100), 10_000 // tokens)
+        subsample = min(max(1e-4, 300 / tokens), 1) if self.subsample is None else self.subsample
         fitting = min(hardware.batch_size, 1 << (epochs * tokens // _FEWEST_STEPS).bit_length())
         blocks, centres, _ = self.layout(self.batch_size or fitting)
         return dataclasses.replace(
@@ -134,10 +134,14 @@ class Word2Vec(Word2VecSettings, Method):
         return (self.window + 1) / 6
 
     def init(self, data: Data, *, key: PRNGKeyArray) -> Tables:
-        """As in gensim: inputs uniform within ±1/dim, outputs zero."""
-        shape = (len(data.keep), self.dim)
+        """As in gensim: inputs uniform within ±1/dim, outputs zero.
+
+        Rows are padded to whole vector registers. The padding starts at zero, and so stays there.
+        """
+        shape = (len(data.keep), 8 * math.ceil(self.dim / 8))
         uniform = random_bits(key, shape).astype(jnp.float32) / 2.0**31 - 1
-        return Tables(uniform / self.dim, jnp.zeros(shape, jnp.float32))
+        inputs = jnp.where(np.arange(shape[1]) < self.dim, uniform / self.dim, 0)
+        return Tables(inputs, jnp.zeros(shape, jnp.float32))
 
     def sample(
         self, part: stream.Part, data: Data, *, key: PRNGKeyArray
@@ -170,7 +174,7 @@ class Word2Vec(Word2VecSettings, Method):
         return self.learning_rate * jnp.minimum(scheduled, 1 / loads)
 
     def export(self, state: Tables) -> Float[np.ndarray, "vocab dim"]:
-        inputs, outputs = map(np.asarray, state)
+        inputs, outputs = (np.asarray(table)[:, : self.dim] for table in state)
         if not outputs.any():
             raise InputError(
                 f"Subsampling left no two words in a line, so nothing was learned. Raise "

@@ -39,7 +39,7 @@ class Hardware:
     @property
     def batch_size(self) -> int:
         """Tokens a step: few enough to stay in a core's cache, or enough to fill an accelerator."""
-        return 256 if self.platform == "cpu" else 16_384
+        return 512 if self.platform == "cpu" else 16_384
 
     def split_work(self, words: int, vocab: int, batch_size: int) -> tuple[int, int]:
         """How many replicas train on `words` tokens, and for how many rounds."""

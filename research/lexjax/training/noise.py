@@ -1,6 +1,6 @@
 """Drawing words from a fixed distribution in constant time, by Walker's alias method."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -17,7 +17,7 @@ class Noise(NamedTuple):
     aliases: Int[Array | np.ndarray, " vocab"]
 
     @classmethod
-    def from_weights(cls, weights: Float[np.ndarray, " vocab"]) -> Self:
+    def from_weights(cls, weights: Float[np.ndarray, " vocab"]) -> "Noise":
         heights = weights * (len(weights) / weights.sum())
         is_tall = heights >= min(1, heights.max())
         short, tall = np.flatnonzero(~is_tall), np.flatnonzero(is_tall)

@@ -1,0 +1,27 @@
+"""SGNS or CBOW? Trains both, and prints their scores and some neighbours.
+
+python experiments/first_table.py [CORPUS [WORD ...]]
+"""
+
+import sys
+
+import lexjax as lx
+from lexjax.cli.main import plain_messages
+
+
+def main(source: str = "wiki-sample", *words: str) -> None:
+    corpus = lx.load_corpus(source)
+    print(corpus, file=sys.stderr)
+    rows = {"SGNS": lx.train(lx.SGNS(), corpus), "CBOW": lx.train(lx.CBOW(), corpus)}
+    print(lx.score_table(lx.compare(rows, ["ws353", "simlex", "google"])))
+
+    familiar = [word for word in ("war", "music", "two", "french") if word in rows["SGNS"]]
+    for word in words or familiar or corpus.vocabulary.words[:3]:
+        print(f"\nNearest to {word}:")
+        for name, vectors in rows.items():
+            print(f"  {name}:", ", ".join(near for near, _ in vectors.most_similar(word, topn=6)))
+
+
+if __name__ == "__main__":
+    with plain_messages():
+        main(*sys.argv[1:])
