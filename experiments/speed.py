@@ -1,10 +1,10 @@
 """How much faster is lexjax than gensim on wiki8, at equal quality?
 
-    python experiments/speed.py [CASE ...]
+    python experiments/speed.py [--resume] [CASE ...]
 
-Times whole processes, from the text file to saved vectors, one after another on all cores. Each
-run is added to results/speed/runs.jsonl; a run that is already there is not repeated. The table is
-written to results/speed/README.md. All cases take about an hour on two cores; Linux only.
+Times whole processes, from the text file to saved vectors, one after another on all cores. It
+writes each run to results/speed/runs.jsonl, and the table to results/speed/README.md. With --resume
+it keeps the runs that are there. All cases take an hour on two cores. Needs Linux and GNU time.
 """
 
 import dataclasses
@@ -201,7 +201,8 @@ def table() -> str:
     )
 
 
-def main(names: list[str]) -> None:
+def main(arguments: list[str]) -> None:
+    names = [name for name in arguments if name != "--resume"]
     known = [*CASES, "analogies"]
     if set(names) - set(known):
         sys.exit(f"The cases are: {', '.join(known)}.")
@@ -209,6 +210,8 @@ def main(names: list[str]) -> None:
     runs = [run for name in names or known for pair in pairs_of_runs(name) for run in pair]
     runs.sort(key=lambda run: run["seed"])
     RESULTS.mkdir(parents=True, exist_ok=True)
+    if "--resume" not in arguments:
+        RUNS.unlink(missing_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         if not all(map(recorded, runs)):
             write_texts(Path(folder))

@@ -76,8 +76,8 @@ def read_text(path: Path) -> str:
 
 def check_writable(path: Path) -> None:
     """Refuses a file path that cannot be written, so that long work is not done in vain."""
-    if path.is_dir():
-        raise InputError(f"Cannot write {path}: it is a folder. Name a file.")
+    if path.exists() and not path.is_file():
+        raise InputError(f"Cannot write {path}: it is a folder, pipe or device. Name a file.")
     ancestor = next(parent for parent in path.absolute().parents if parent.exists())
     if not (ancestor.is_dir() and os.access(ancestor, os.W_OK | os.X_OK)):
         raise InputError(

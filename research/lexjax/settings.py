@@ -54,7 +54,7 @@ class Settings:
 
 
 def check_range(name: str, value: float, low: float, high: float = math.inf) -> None:
-    if not low <= value <= high:
+    if not (isinstance(value, numbers.Real) and low <= value <= high):
         allowed = f"at least {low:,}" if high == math.inf else f"between {low:,} and {high:,}"
         raise InputError(f"{name}={value!s:.20} is out of range. Give a value {allowed}.")
 
@@ -62,7 +62,7 @@ def check_range(name: str, value: float, low: float, high: float = math.inf) -> 
 def _as_type(name: str, value: Any, hint: Any) -> Any:
     is_union = typing.get_origin(hint) in (typing.Union, types.UnionType)
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    expected = []
+    expected: list[str] = []
     for option in typing.get_args(hint) if is_union else [hint]:
         kind = typing.get_origin(option) or option
         if kind is Literal:

@@ -25,9 +25,8 @@ def run(*arguments, **options):
 
 
 def test_train_then_eval_and_query(capsys):
-    main(
-        ["train", "cbow", "--corpus", "text.txt", "--out", "out", "--dim=16", "--lowercase=False", "--max_vocab=None"]
-    )
+    command = "train cbow --corpus text.txt --out out --dim=16 --lowercase=False --max_vocab=None"
+    main(command.split())
     printed = capsys.readouterr()
     assert not printed.out
     assert all(part in printed.err for part in ["words/s", "loss", "100%", "Saved 20 words"])
@@ -43,13 +42,17 @@ def test_train_then_eval_and_query(capsys):
 def test_other_processes_locales_and_hash_seeds_give_the_same_file(write):
     text = "b a d c café naïve\n".encode() * 50
     write("text.txt", text)
-    train = ["-m", "lexjax", "train", "sgns", "--dim", "4", "--quiet", "--out-format", "word2vec-text", "--corpus"]
+    command = "-m lexjax train sgns --dim 4 --quiet --out-format word2vec-text --corpus"
+    train = command.split()
     ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     run(*train, "text.txt", "--out", "1", env=os.environ | ascii_locale | {"PYTHONHASHSEED": "1"})
     run(*train, "-", "--out", "2", env=os.environ | {"PYTHONHASHSEED": "2"}, input=text)
     first, second = lx.load("1"), lx.load("2")
     assert first.words == second.words == ("a", "b", "c", "café", "d", "naïve")
     assert first.matrix.tobytes() == second.matrix.tobytes()
+    assert (
+        b"caf\\xe9" in run("-m", "lexjax", "query", "1", "a", env=os.environ | ascii_locale).stdout
+    )
 
 
 @pytest.mark.parametrize("command", ["--help", "train sgns --help", "data", "query royals king"])
@@ -66,10 +69,12 @@ def test_help_and_queries_do_not_import_jax(command):
         ("train sgns --corpus missing.txt --out out", "matches no file"),
         ("train sgns --corpus text.txt missing.txt --out out", "missing.txt"),
         ("train sgns --corpus text.txt --out out --min-count 9999", "Lower min_count"),
-        ("train sgns --corpus text.txt --out out --seed -1", "seed=-1"),
-        ("train sgns --corpus text.txt --out pairs.csv", "not a writable folder"),
+        ("train sgns --corpus text.txt --out pairs.csv/out", "not a writable folder"),
         ("train sgns --corpus text.txt --out text.txt --out-format word2vec-text", "the corpus"),
         ("train sgns --corpus text.txt --out out --learning-rate 1e6 --quiet", "diverged by step"),
+        ("train sgns --corpus . --out out", "part of the corpus"),
+        ("train sgns --corpus text.txt --out out.bin", "set --out-format"),
+        ("query royals king-man", "'king-man' is not among"),
         ("eval royals --tasks gogle", "Did you mean 'google'"),
         ("eval missing --tasks pairs.csv", "missing does not exist"),
         ("eval", "nothing to score"),
@@ -91,6 +96,7 @@ def test_a_mistake_gives_one_line_and_no_output(capsys, tmp_path, command, messa
     [
         ("--negatives 0", "negatives=0 is out of range"),
         ("--encoding klingon", "encoding='klingon' is unknown"),
+        ("--seed -1", "seed=-1 is out of range"),
         ("--dimm 3", "--dim INT"),
     ],
 )
@@ -105,11 +111,11 @@ def test_a_bad_flag_is_refused_before_the_corpus_is_read(capsys, flag, message):
     [
         ("king - man + woman", (["king", "woman"], ["man"])),
         ("king-man+woman", (["king", "woman"], ["man"])),
-        ("e-mail -c + c++ − x y", (["e-mail", "c++", "y"], ["c", "x"])),
+        ("e-mail -c +c++ − x y", (["e-mail", "c++", "y"], ["c", "x"])),
     ],
 )
 def test_expressions(expression, terms):
-    assert parse_expression(expression, {"e-mail", "c++", "-"}) == terms
+    assert parse_expression(expression, {"-"}) == terms
 
 
 def test_data_lists_fetches_and_cleans(capsys):

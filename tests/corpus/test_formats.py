@@ -58,6 +58,20 @@ def test_another_encoding_is_named_as_the_fix_and_works(write, decode, encoding)
     assert decode(load(path, encoding=encoding)) == LINES
 
 
+def test_stray_bytes_can_be_passed_over(write, decode):
+    path = write("a.txt", "café ".encode() + b"\xff tea")
+    assert decode(load(path, encoding_errors="replace")) == ["café tea"]
+
+
+def test_lists_of_places_and_linked_folders(write, tmp_path, decode):
+    first, second = write("a/1.txt", "one two"), write("b/2.txt", "three four")
+    for source in [f"{tmp_path}/a", f"{tmp_path}/b/*.txt"], iter([first, second]):
+        assert decode(load(source)) == ["one two", "three four"]
+    (tmp_path / "a/link").symlink_to(second.parent)
+    (tmp_path / "b/loop").symlink_to(first.parent)
+    assert decode(load(first.parent)) == ["one two", "three four"]
+
+
 def test_folder_glob_and_archives_agree(tmp_path, write, decode):
     files = {"a.txt": b"one two", "b/c.txt.gz": gzip.compress(b"three\nfour"), ".DS_Store": b"\0"}
     for name, content in files.items():
@@ -142,6 +156,7 @@ def test_standard_input(monkeypatch, decode):
         ("a.jsonl", '{"body": "a"}\n', "no column 'text'; it has 'body'"),
         ("a.jsonl", '{"text": 5}\n', "not a string"),
         ("a.csv", "id,body\n1,a\n", "no column 'text'; it has 'id', 'body'"),
+        ("a.csv", "id,type,body\n1,text,a b\n", "no column 'text'; it has 'id', 'type'"),
         ("a.csv", "id,text\n1,a\n2,b, c\n", "line 3: 3 cells"),
         ("a.csv", 'id,text\n1,"a\n2,b\n', "unexpected end"),
         ("a.parquet", as_parquet("body"), "no column 'text'"),

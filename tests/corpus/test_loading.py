@@ -21,6 +21,7 @@ def test_streaming_in_tiny_blocks_matches_the_obvious_way(
 ):
     monkeypatch.setattr(formats, "BLOCK_CHARS", 7)
     monkeypatch.setattr(numbering, "BATCH_BYTES", 16)
+    monkeypatch.setattr(numbering, "REMEMBERED_CHUNKS", 7)
     monkeypatch.setattr(encoding, "BLOCK_TOKENS", 3)
     text += " a a a"
     lines = [Tokenizer()(line) for line in text.split("\n")]
@@ -106,6 +107,12 @@ def test_text_from_memory_and_failed_loads_leave_nothing_on_disk(write):
     assert not list(corpus_cache().iterdir())
 
 
+def test_a_cache_that_cannot_be_written_is_named(write, monkeypatch):
+    monkeypatch.setenv("LEXJAX_CACHE", str(write("file", "")))
+    with pytest.raises(lx.InputError, match="Set LEXJAX_CACHE"):
+        lx.load_corpus([["a"]])
+
+
 def test_text_without_spaces_gets_advice():
     with pytest.warns(UserWarning, match="Segment it first"):
         lx.load_corpus(["我们今天去公园散步了很久，天气非常好而且很暖和。"], min_count=1)
@@ -123,6 +130,7 @@ def test_text_without_spaces_gets_advice():
         (5, "not a corpus"),
         ("", "path is empty"),
         ("no-such-*.txt", "matches no file"),
+        pytest.param("some text " * 99, "put it in a list", id="text as a path"),
         ("wiki-sampel", "Did you mean 'wiki-sample'"),
     ],
 )

@@ -63,10 +63,10 @@ def test_learns_with_replicas_and_repeats_itself(method, topic_lines):
 
 def test_the_end_of_a_long_line_is_trained(method, topic_lines):
     line = list(itertools.chain(*topic_lines(lines=50, length=500)))
-    line[24_600::20] = ["zebra"] * 20
+    line[24_520::12] = ["zebra"] * 40
     vectors = train(method(dim=16), (line for line in [line]))
     assert vectors.counts.sum() == 25_000
-    assert vectors.most_similar("zebra", topn=1)[0][0].startswith("b")
+    assert vectors.similarity("zebra", "b0") > max(0.5, vectors.similarity("zebra", "a0") + 0.3)
     assert_finds_topics(vectors)
 
 

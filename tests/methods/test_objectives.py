@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import itertools
 
 import jax
 import jax.numpy as jnp
@@ -39,22 +40,30 @@ def undamped_plan(method, corpus):
     return plan, jax.device_put(plan.data._replace(damping=Tables(ones, ones)))
 
 
-def windows(corpus):
-    """How often each (centre, context words) occurs in an epoch, over all radii."""
-    found = collections.Counter()
-    for line in np.split(np.asarray(corpus.ids), np.flatnonzero(corpus.starts)[1:]):
-        for place, centre in enumerate(line):
-            for radius in range(1, WINDOW + 1):
+def windows(corpus, block):
+    """How often each (centre, context words) occurs in an epoch, over all radii.
+
+    With a `block` length, also over all ways to cut the text into such blocks.
+    """
+    found, phases = collections.Counter(), range(block or 1)
+    for phase in phases:
+        cuts = {
+            *np.flatnonzero(corpus.starts),
+            *(range(phase, len(corpus), block) if block else []),
+        }
+        for line in np.split(np.asarray(corpus.ids), sorted(cuts)):
+            for (place, centre), radius in itertools.product(enumerate(line), range(1, WINDOW + 1)):
                 context = [*line[max(0, place - radius) : place], *line[place + 1 :][:radius]]
                 if context:
-                    found[centre, tuple(context)] += 1 / WINDOW
+                    found[centre, tuple(context)] += 1 / WINDOW / len(phases)
     return found
 
 
 def textbook_loss(tables, corpus, method):
     """An epoch's expected loss."""
     examples = []
-    for (centre, context), times in windows(corpus).items():
+    is_cut = isinstance(method, lx.CBOW) and not method.shape.halo
+    for (centre, context), times in windows(corpus, 16 if is_cut else None).items():
         if isinstance(method, lx.SGNS):
             examples += [([centre], word, times) for word in context]
         else:
@@ -73,11 +82,12 @@ def textbook_loss(tables, corpus, method):
 
 @pytest.mark.parametrize("method_class", [lx.SGNS, lx.CBOW])
 @pytest.mark.parametrize(
-    "sampling", [{}, {"shared_negatives": 3, "noise_exponent": -1}, {"shared_negatives": 0}]
+    "sampling",
+    [{"batch_size": 128}, {"shared_negatives": 3, "noise_exponent": -1}, {"shared_negatives": 0}],
 )
 def test_the_expected_update_is_the_textbook_gradient(lines, tables, method_class, sampling):
     corpus = lx.load_corpus(lines)
-    method = method_class(epochs=2000, **SETTINGS, **sampling)
+    method = method_class(epochs=2000, **SETTINGS | sampling)
     plan, data = undamped_plan(method, corpus)
 
     @jax.jit
@@ -87,7 +97,7 @@ def test_the_expected_update_is_the_textbook_gradient(lines, tables, method_clas
         return (jnp.stack(after, 1) - jnp.stack(tables)).sum(0)
 
     updates = sum(summed_updates(plan.read(0, n), jax.random.key(n)) for n in range(plan.rounds))
-    expected = -np.stack(jax.grad(textbook_loss)(tables, corpus, method))
+    expected = -np.stack(jax.grad(textbook_loss)(tables, corpus, plan.method))
     for got, wanted in zip(updates / method.epochs, expected, strict=True):
         assert np.linalg.norm(got - wanted) < 0.012 * np.linalg.norm(wanted)
 

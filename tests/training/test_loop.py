@@ -39,15 +39,18 @@ def test_a_run_resumed_from_a_snapshot_ends_with_the_same_bits(corpus, devices):
 
 
 @each_method
-def test_new_numbers_and_seeds_compile_nothing(corpus, method, caplog):
+def test_new_numbers_and_seeds_compile_nothing(corpus, method):
+    def compilations():
+        return loop._compiled_train_part(one_core=False)._cache_size()
+
     first = lx.train(method, corpus, progress=False)
+    before = compilations()
     changed = dataclasses.replace(method, learning_rate=0.01, subsample=0, noise_exponent=1)
-    with jax.log_compiles():
-        second = lx.train(changed, corpus, seed=7, progress=False)
-        assert "Compiling" not in caplog.text
-        lx.train(dataclasses.replace(method, dim=3), corpus, progress=False)
-        assert "Compiling" in caplog.text
+    second = lx.train(changed, corpus, seed=7, progress=False)
+    assert compilations() == before
     assert not np.allclose(first.matrix, second.matrix)
+    lx.train(dataclasses.replace(method, dim=3), corpus, progress=False)
+    assert compilations() == before + 1
 
 
 @each_method

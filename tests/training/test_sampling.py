@@ -1,4 +1,5 @@
 import collections
+import dataclasses
 
 import hypothesis
 import jax
@@ -69,6 +70,13 @@ def test_parts_hold_every_token_once_an_epoch_and_join_no_lines(tokens, epochs, 
     assert collections.Counter(seen) == dict.fromkeys(range(tokens), epochs)
 
 
+@pytest.mark.parametrize("bad", [-1, 4])
+def test_an_id_outside_the_vocabulary_is_refused_on_the_host(bad):
+    corpus = lx.load_corpus([list("abcd")], min_count=1)
+    with pytest.raises(lx.InputError, match="outside its vocabulary"):
+        stream.Reader(dataclasses.replace(corpus, ids=np.array([0, 1, bad, 3])), 1, 1)(0, 0)
+
+
 def test_places_past_two_to_the_32_are_read_right():
     class Places:
         def __len__(self):
@@ -77,7 +85,7 @@ def test_places_past_two_to_the_32_are_read_right():
         def take(self, places, mode):
             return (places % len(self) // 1000).astype(np.int32)
 
-    corpus = lx.Corpus(Places(), Places(), None, None, 1, 1, {}, "")
+    corpus = lx.Corpus(Places(), Places(), range(6_000_000), None, 1, 1, {}, "")
     ids = stream.Reader(corpus, epochs=1, parts=10_000)(0, 5000).ids
     assert ids.min() >= 0
     assert np.median(ids) == pytest.approx(3_000_000, rel=0.15)

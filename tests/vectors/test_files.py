@@ -67,6 +67,10 @@ def test_text_with_or_without_a_header(write, start):
     assert vectors.matrix.tolist() == [[1, 2], [3, 4], [5, 6]]
 
 
+def test_text_with_bare_carriage_returns(write):
+    assert lx.load(write("v", "2 2\ra 1 2\rb 3 4\r")).matrix.tolist() == [[1, 2], [3, 4]]
+
+
 def test_of_a_repeated_word_the_first_is_kept(write):
     with pytest.warns(UserWarning, match="repeats 1"):
         assert lx.load(write("v", "a 1 2\na 3 4\n")).matrix.tolist() == [[1, 2]]

@@ -80,6 +80,8 @@ def test_queries_are_normalised_as_the_corpus_was():
         (lambda v: v.most_similar(), ValueError, "empty"),
         (lambda v: v.most_similar("king", 5), ValueError, "no query"),
         (lambda v: v.most_similar("king", topn=0), ValueError, "topn"),
+        (lambda v: v.most_similar("king", topn=None), ValueError, "topn"),
+        (lambda v: v[0], KeyError, "0 is not among"),
         (lambda v: v.most_similar(np.ones(3)), ValueError, "4 numbers"),
         (lambda v: lx.Vectors("aa", np.eye(2)), ValueError, "2 times"),
         (lambda v: lx.Vectors("abc", np.eye(2)), ValueError, "do not fit"),

@@ -1,6 +1,7 @@
 """The entry point: picks the command, and turns a user's mistake into one message."""
 
 import contextlib
+import io
 import os
 import sys
 import warnings
@@ -48,6 +49,8 @@ def _dispatch(prog: str, about: str | None, commands: Mapping[str, Any], words: 
 @contextlib.contextmanager
 def plain_messages() -> Iterator[None]:
     """Ends the program with one line, not a traceback, on anything that the user can mend."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A word may be outside the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=sys.stderr)

@@ -31,11 +31,16 @@ def query(
 
 
 def parse_expression(expression: str, known: Container[str]) -> tuple[list[str], list[str]]:
-    """The words added and the words taken away. A known word such as e-mail or c++ stays whole."""
+    """The words added and the words taken away.
+
+    Signs need no spaces around them, except that e-mail is a word: a hyphen inside a run of
+    characters is a minus only if the run has a plus too.
+    """
     terms: dict[str, list[str]] = {"+": [], "-": []}
     sign = "+"
-    for chunk in expression.replace("−", "-").split():
-        for part in [chunk] if chunk in known else filter(None, re.split(r"([+-])", chunk)):
+    for chunk in expression.replace("−", " - ").split():
+        signs = r"([+-])" if re.search(r"\w\+\w", chunk) else r"^([+-])"
+        for part in [chunk] if chunk in known else filter(None, re.split(signs, chunk)):
             if part in terms:
                 sign = part
             else:

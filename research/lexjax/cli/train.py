@@ -12,36 +12,33 @@ import lexjax as lx
 from lexjax.corpus.settings import CorpusSettings
 from lexjax.files import check_writable
 from lexjax.methods.settings import SETTINGS
-from lexjax.settings import Settings
+from lexjax.settings import Settings, setting
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Run:
+class Run(Settings):
     """What to train on, and where the vectors go."""
 
-    corpus: Annotated[list[str], tyro.conf.arg(metavar="PATH_OR_NAME ...")]
+    corpus: Annotated[tuple[str, ...], tyro.conf.arg(metavar="PATH_OR_NAME ...")]
     """Files, folders, globs, a name from `lexjax data`, or - for standard input."""
     out: Path
     """The folder to save to, or the file if it is in a word2vec format."""
     out_format: Literal["lexjax", "word2vec-text", "word2vec-binary"] = "lexjax"
     """Only lexjax's own format keeps the counts, settings and text normalisation."""
-    seed: int = 0
-    devices: int | None = None
+    seed: int = setting(0, low=0, high=2**32 - 1)
+    """Fixes every random choice."""
+    devices: int | None = setting(None, low=1)
     """On CPU, how many cores to use. None: up to 4, and fewer for a small corpus."""
     quiet: bool = False
     """Show no progress."""
 
 
 def _train(name: str, run: Run, settings: Settings, text: CorpusSettings) -> None:
-    from lexjax.vectors.native import FILE_NAME
-
     out = run.out.expanduser()
-    check_writable(out / FILE_NAME if run.out_format == "lexjax" else out)
-    if out.is_file() and any(Path(place).exists() and out.samefile(place) for place in run.corpus):
-        raise lx.InputError(f"--out {out} is the corpus itself. Choose another name.")
+    files = _check_places(run, out)
     vectors = lx.train(
         getattr(lx, name)(**vars(settings)),
-        run.corpus[0] if len(run.corpus) == 1 else [Path(place) for place in run.corpus],
+        files,
         seed=run.seed,
         devices=run.devices,
         progress=not run.quiet,
@@ -53,6 +50,24 @@ def _train(name: str, run: Run, settings: Settings, text: CorpusSettings) -> Non
         vectors.save_word2vec_format(out, binary=run.out_format == "word2vec-binary")
     if not run.quiet:
         print(f"Saved {len(vectors):,} words of dim {vectors.dim} to {out}", file=sys.stderr)
+
+
+def _check_places(run: Run, out: Path) -> list[Path]:
+    """The corpus's files, once it is clear that the vectors can be saved without harming them."""
+    from lexjax.corpus.loading import find_files
+    from lexjax.vectors.native import FILE_NAME
+
+    if run.out_format == "lexjax" and out.suffix in (".bin", ".txt", ".vec", ".gz"):
+        raise lx.InputError(
+            f"--out {out} is named like a file. Name a folder, or set --out-format."
+        )
+    target = out / FILE_NAME if run.out_format == "lexjax" else out
+    check_writable(target)
+    files = [file for place in run.corpus for file in find_files(place)]
+    corpus = {Path(place).resolve() for place in [*run.corpus, *files]}
+    if corpus & {target.resolve(), *target.resolve().parents}:
+        raise lx.InputError(f"--out {out} would be part of the corpus. Choose another place.")
+    return files
 
 
 def _command(name: str, settings_class: Any) -> Callable[..., None]:

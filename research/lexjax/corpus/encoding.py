@@ -37,7 +37,7 @@ def encode(
     settings: CorpusSettings,
     folder: Path,
 ) -> None:
-    """Writes `content`, read once, for `Corpus.open`: marked text, or token lists if no tokenizer."""
+    """Writes a corpus for `Corpus.open` from marked text or, with no tokenizer, token lists."""
     numbering = Numbering()
     batches = numbering.of_text(content, tokenizer) if tokenizer else numbering.of_tokens(content)
     with tempfile.TemporaryFile(dir=folder) as spill:

@@ -119,8 +119,10 @@ def _read_text(
     elif file_format is None and re.match(rb'\{\s*"[^"\n]*"\s*:', head):
         file_format = "jsonl"
     is_utf8 = codecs.lookup(settings.encoding).name == "utf-8"
-    text = io.TextIOWrapper(stream, encoding="utf-8-sig" if is_utf8 else settings.encoding)
-    with decoding(name, "Set encoding (to cp1252 or utf-16, for example), or save it as UTF-8."):
+    encoding = "utf-8-sig" if is_utf8 else settings.encoding
+    text = io.TextIOWrapper(stream, encoding, settings.encoding_errors)
+    fix = "Set encoding (cp1252 or utf-16, say), or encoding_errors to 'replace' for stray bytes."
+    with decoding(name, fix):
         if file_format == "jsonl":
             yield from mark_records(_json_lines(text, name, settings.text_column))
         elif file_format == "csv":
@@ -223,13 +225,17 @@ def _has_bare_quotes(lines: list[str], is_whole: bool) -> bool:
 def _find_header(head: list[str], name: str, column: str) -> tuple[int, str, list[str], int]:
     """The header's line number, separator and names, and the text column's position."""
     widest: list[str] = []
+    above: dict[str, list[str]] = {}
     for number, line in enumerate(head, 1):
         splits = {s: next(csv.reader([line], delimiter=s, skipinitialspace=True)) for s in ",\t;|"}
         for separator, header in sorted(splits.items(), key=lambda split: -len(split[1])):
-            if (found := _find_column(header, column)) is not None:
+            # Under a row as wide and as full, this is data that happens to hold the name.
+            is_data = len(header) > 2 and len(header) == sum(map(bool, above.get(separator, [])))
+            if not is_data and (found := _find_column(header, column)) is not None:
                 return number, separator, header, header.index(found)
             if len(widest) < 2 and len(header) > len(widest):
                 widest = header
+        above = splits
     raise _no_column(name, column, widest)
 
 

@@ -1,6 +1,7 @@
 """Finding what the user means by a corpus, and encoding it once."""
 
 import dataclasses
+import errno
 import glob
 import hashlib
 import itertools
@@ -46,13 +47,14 @@ def load_corpus(source: Source, **settings: Any) -> Corpus:
     tokenizer = Tokenizer(options.lowercase, options.turkish_i, options.split)
     normal_stop_words = frozenset(map(tokenizer.normalize, stop_words))
 
-    if (places := _places(source)) is None:
-        is_text, items = _peek(source)
-        if not is_text:
+    first, items = _peek([source] if isinstance(source, str | os.PathLike) else source)
+    if not (isinstance(source, str) or _names_a_place(first)):
+        if not isinstance(first, str):
             return _encode(items, None, frozenset(stop_words), options)
-        return _encode(formats.mark_records(items), tokenizer, normal_stop_words, options)
+        records = formats.mark_records(map(_as_text, items))
+        return _encode(records, tokenizer, normal_stop_words, options)
 
-    paths = [path for place in places for path in _expand(place)]
+    paths = [path for place in items for path in find_files(place)]
     text = itertools.chain.from_iterable(_read(path, options) for path in paths)
     if not all(path.is_file() and path != _STANDARD_INPUT for path in paths):
         return _encode(text, tokenizer, normal_stop_words, options)  # A pipe reads only once.
@@ -81,8 +83,11 @@ def _encode(
 ) -> Corpus:
     from lexjax.corpus.encoding import encode  # Imports Arrow, which a cached corpus does without.
 
-    corpus_cache().mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix="scratch-", dir=corpus_cache()))
+    try:
+        corpus_cache().mkdir(parents=True, exist_ok=True)
+        scratch = Path(tempfile.mkdtemp(prefix="scratch-", dir=corpus_cache()))
+    except OSError as error:
+        raise _cache_failure(error) from error
     try:
         encode(content, tokenizer, stop_words, settings, scratch)
         if destination:
@@ -93,37 +98,38 @@ def _encode(
                     raise
                 shutil.rmtree(scratch)
         corpus = Corpus.open(destination or scratch)
-    except BaseException:
+    except BaseException as error:
         shutil.rmtree(scratch, ignore_errors=True)
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise _cache_failure(error) from error
         raise
     weakref.finalize(corpus.ids, shutil.rmtree, scratch, ignore_errors=True)
     return corpus
 
 
-def _places(source: Source) -> list[PathLike] | None:
-    """The paths, globs and names in `source`, or None if it holds the text itself."""
-    if isinstance(source, str | os.PathLike):
-        return [source]
-    if not isinstance(source, list | tuple) or not source:
-        return None
-    first = source[0]
-    is_place = isinstance(first, os.PathLike) or (
-        isinstance(first, str) and (os.path.isfile(first) or first in catalogue.CORPORA)
+def _cache_failure(error: OSError) -> InputError:
+    return InputError(
+        f"Cannot write to {corpus_cache()} ({error.strerror}). Set LEXJAX_CACHE to another "
+        "folder, or make room with `lexjax data clean`."
     )
-    return list(source) if is_place else None
 
 
-def _peek(source: Any) -> tuple[bool, Iterator[Any]]:
-    """Whether `source` holds strings of text, and all its items."""
-    if not isinstance(source, Iterable) or (hasattr(source, "keys") and hasattr(source, "columns")):
+def _peek(source: Any) -> tuple[object, Iterator[Any]]:
+    """The first item of `source`, if any, and all its items."""
+    if not isinstance(source, Iterable) or hasattr(source, "columns"):
         raise InputError(
             f"A {type(source).__name__} is not a corpus. Give a path, or a column or list of texts."
         )
     items = iter(source)
     head = list(itertools.islice(items, 1))
-    is_text = bool(head) and isinstance(head[0], str)
-    items = itertools.chain(head, items)
-    return is_text, map(_as_text, items) if is_text else items
+    return next(iter(head), None), itertools.chain(head, items)
+
+
+def _names_a_place(item: object) -> bool:
+    """Whether the first item of a list says where text is, rather than being text."""
+    if not isinstance(item, str):
+        return isinstance(item, os.PathLike)
+    return item in catalogue.CORPORA or (any(map(str.isalnum, item)) and bool(_matches(item)))
 
 
 def _as_text(item: object) -> str:
@@ -132,33 +138,44 @@ def _as_text(item: object) -> str:
     return item
 
 
-def _expand(place: PathLike) -> list[Path]:
-    path = Path(place).expanduser()
+def find_files(place: PathLike) -> list[Path]:
+    """The files that a path, glob or catalogue name stands for."""
+    name = os.fspath(place)
     # A folder of outputs is often named after its corpus, and must not stand in for it.
-    if place in catalogue.CORPORA and not path.is_file():
-        return find(catalogue.CORPORA[str(place)])
-    if path == _STANDARD_INPUT:
-        return [path]
-    if not os.fspath(place):
+    if isinstance(place, str) and name in catalogue.CORPORA and not Path(name).is_file():
+        return find(catalogue.CORPORA[name])
+    if Path(name) == _STANDARD_INPUT:
+        return [_STANDARD_INPUT]
+    if not name:
         raise InputError("The corpus's path is empty. Name a file, a folder or a data set.")
-    matches = [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))
-    if not matches:
+    if not (matches := _matches(name)):
         raise NotFoundError(
-            f"The corpus {os.fspath(place)!r:.200} matches no file, folder or named data set."
-            f"{did_you_mean(str(place), catalogue.CORPORA)} Check the path; `lexjax data` lists "
-            "the names."
+            f"The corpus {name!r:.200} matches no file, folder or named data set."
+            f"{did_you_mean(name[:200], catalogue.CORPORA)} Check the path; `lexjax data` lists "
+            "the names. To train on text itself, put it in a list."
         )
     files = list(dict.fromkeys(file for match in matches for file in _files_under(match)))
     if not files:
-        raise InputError(f"{place} holds no files. Name a folder with text in it.")
+        raise InputError(f"{name} holds no files. Name a folder with text in it.")
     return files
 
 
-def _files_under(path: Path) -> list[Path]:
+def _matches(name: str) -> list[Path]:
+    if "\n" in name or "\0" in name:
+        return []
+    name = os.path.expanduser(name)
+    found = [name] if os.path.exists(name) else glob.glob(name, recursive=True)
+    return sorted(map(Path, found))
+
+
+def _files_under(path: Path, above: tuple[Path, ...] = ()) -> list[Path]:
+    """Follows links to folders, except those that lead back up."""
     if not path.is_dir():
         return [path]
-    inside = sorted(file for file in path.rglob("*") if file.is_file())
-    return [file for file in inside if not formats.is_hidden(file.relative_to(path))]
+    if path.resolve() in above:
+        return []
+    inside = (child for child in sorted(path.iterdir()) if not formats.is_hidden(Path(child.name)))
+    return [file for child in inside for file in _files_under(child, (*above, path.resolve()))]
 
 
 def _read(path: Path, settings: CorpusSettings) -> Iterator[bytes]:

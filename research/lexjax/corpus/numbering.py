@@ -1,7 +1,6 @@
 """The first pass over a corpus: every distinct word gets a number when it is first seen."""
 
 import collections
-import functools
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,6 +17,7 @@ from lexjax.errors import InputError
 
 BATCH_BYTES = 1 << 22
 BATCH_TOKENS = 1 << 20
+REMEMBERED_CHUNKS = 1 << 18
 _SPLITTERS = 2  # More would only wait for the one thread that tokenizes.
 
 
@@ -38,17 +38,23 @@ class Numbering:
     def of_text(
         self, text: Iterable[bytes], tokenizer: Tokenizer
     ) -> Iterator[Int[np.ndarray, " tokens"]]:
-        """Arrow splits at whitespace and finds the distinct chunks; only those are tokenized."""
+        """Arrow splits at whitespace and looks the chunks up; only new ones are tokenized."""
         number = self._numbers.__getitem__
-
-        @functools.lru_cache(maxsize=1 << 20)
-        def numbers_in(chunk: bytes) -> tuple[int, ...]:
-            return tuple(map(number, [chunk] if chunk in MARKERS else tokenizer(chunk.decode())))
-
+        known = pa.array(MARKERS, pa.large_binary())
+        numbers = pa.array([[number(marker)] for marker in MARKERS], pa.list_(pa.int32()))
         for chunks in _split_ahead(_batches(text)):
-            distinct = chunks.dictionary.view(pa.large_binary()).to_pylist()
-            numbers = pa.array(list(map(numbers_in, distinct)), pa.list_(pa.int32()))
-            yield numbers.take(chunks.indices).flatten().to_numpy()
+            distinct = chunks.dictionary.view(pa.large_binary())
+            places = pc.index_in(distinct, known).fill_null(-1).to_numpy().copy()
+            is_new = places < 0
+            new = distinct.filter(is_new)
+            places[is_new] = np.arange(len(known), len(known) + len(new))
+            words = (tokenizer(chunk) for chunk in new.view(pa.large_string()).to_pylist())
+            added = pa.array((list(map(number, chunk)) for chunk in words), numbers.type)
+            numbers = pa.concat_arrays([numbers, added])
+            yield numbers.take(places.take(chunks.indices)).flatten().to_numpy()
+            # The chunks seen first include the frequent ones, which are those worth remembering.
+            known = pa.concat_arrays([known, new])[:REMEMBERED_CHUNKS]
+            numbers = numbers[:REMEMBERED_CHUNKS]
 
     def of_tokens(self, lines: Iterable[Sequence[str]]) -> Iterator[Int[np.ndarray, " tokens"]]:
         ended = (part for line in lines for part in (_as_line(line), [END_OF_RECORD]))

@@ -32,6 +32,8 @@ class CorpusSettings(Settings):
     """The column or key that holds the text in JSON Lines, CSV and Parquet."""
     encoding: str = "utf-8"
     """The files' character encoding."""
+    encoding_errors: Literal["strict", "replace"] = "strict"
+    """Refuse bytes that do not fit the encoding, or read them as U+FFFD, which is no letter."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -11,7 +11,7 @@ from lexjax.evaluation.tasks import Task, load_task
 from lexjax.files import PathLike
 from lexjax.vectors.vectors import Vectors
 
-Tasks = PathLike | Iterable[Task | PathLike]
+Tasks = Task | PathLike | Iterable[Task | PathLike]
 
 
 def evaluate(vectors: Vectors, tasks: Tasks = DEFAULT_TASKS, **protocol: Any) -> list[Score]:
@@ -31,7 +31,9 @@ def compare(
     words or rival answers.
     """
     rules = Protocol.from_mapping(protocol)
-    loaded = [load_task(t) for t in ([tasks] if isinstance(tasks, str | os.PathLike) else tasks)]
+    loaded = [
+        load_task(t) for t in ([tasks] if isinstance(tasks, str | os.PathLike | Task) else tasks)
+    ]
     for vectors in rows.values():
         if not isinstance(vectors, Vectors):
             raise InputError(

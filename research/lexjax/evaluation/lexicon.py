@@ -1,6 +1,7 @@
 """Matching a task's words to rows of vectors, by one rule for all tasks."""
 
 import copy
+import dataclasses
 from collections.abc import Callable, Iterable, Sequence
 from typing import Self
 
@@ -50,7 +51,5 @@ def _folding(vectors: Vectors, case_insensitive: bool) -> Callable[[str], str]:
     tokenizer = vectors.tokenizer
     if tokenizer is None:
         return str.upper if case_insensitive else str  # Upper case, as gensim has it.
-    if tokenizer.lowercase or not case_insensitive:
-        return tokenizer.normalize
     # Not upper case, which would merge words that the corpus keeps apart: Maße and Masse.
-    return type(tokenizer)(lowercase=True, turkish_i=tokenizer.turkish_i).normalize
+    return dataclasses.replace(tokenizer, lowercase=case_insensitive).normalize

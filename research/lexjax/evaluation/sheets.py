@@ -55,6 +55,8 @@ class Sheet:
                 if (joined := " ".join(cells).strip()).startswith(": "):
                     section = joined[1:].strip()
                 elif joined and not _is_comment(cells):
+                    if text.count('"') % 2 and re.search(rf'(^|[{separator}])\s*"', text):
+                        raise csv.Error(f"line {number} opens a quote and does not close it")
                     rows.append(Row(number, cells, section))
         except csv.Error as error:
             raise InputError(f"{path} is not a table of words ({error}). Check it.") from error
@@ -95,7 +97,8 @@ def _is_comment(cells: list[str]) -> bool:
 def _classify_columns(rows: list[Row]) -> tuple[list[int], list[int]]:
     """The columns that mostly hold words, and those that mostly hold numbers."""
     items = [row for row in rows if _is_item(row.cells)]
-    words, numbers = [], []
+    words: list[int] = []
+    numbers: list[int] = []
     for column in range(max((len(row.cells) for row in items), default=0)):
         values = [value for row in items if (value := row.number(column)) is not None]
         if 2 * len(values) >= len(items):

@@ -17,12 +17,13 @@ from lexjax.files import PathLike, read_text
 Task = SimilarityTask | AnalogyTask
 
 # What a header may call each kind of column, as `Row.names` gives them.
-_WORD = re.compile(r"(w|word|term|wort)?([1-4a-d]|[ab]star)|target|answers?|expected")
+_ANSWER = re.compile(r"target|answers?|expected")
+_WORD = re.compile(rf"(w|word|term|wort)?([1-4a-d]|[ab]star)|{_ANSWER.pattern}")
 _RATING = re.compile(
     r"(mean|human|gold|avg|average)*(score|sim(ilarity|lex999)?|relatedness|rating)?"
 )
 _SECTION = re.compile(r"type|section|category|relation|group")
-_FAILED_RATING = re.compile(r"\W*|#?n/?a|nan|none|null|[-+]?inf|[-+.,]?\d.*", re.IGNORECASE)
+_FAILED_RATING = re.compile(r"\W*|#.*|n/?a|nan|none|null|-?inf|\W*\d.*|.* [\d.,]+", re.IGNORECASE)
 
 
 def load_task(task: Task | PathLike) -> Task:
@@ -63,25 +64,34 @@ def _read_bats(path: Path) -> list[Question]:
 
 def _read_task(name: str, path: Path) -> Task:
     sheet = Sheet.read(path)
-    if len(sheet.word_columns) >= 2 and sheet.number_columns:
-        return _read_pairs(name, sheet)
-    if len(sheet.word_columns) >= 4:
+    words, numbers = sheet.word_columns, sheet.number_columns
+    if len(words) >= 4 and (not numbers or _analogy_header(sheet)):
         return _read_questions(name, sheet)
+    if len(words) >= 2 and numbers:
+        return _read_pairs(name, sheet)
     raise _no_task(sheet)
 
 
 def _read_pairs(name: str, sheet: Sheet) -> SimilarityTask:
-    words, rating = sheet.word_columns[:2], sheet.number_columns[0]
+    words = sheet.word_columns[:2]
+    rating = next((c for c in sheet.number_columns if c > words[1]), sheet.number_columns[0])
     first = next(n for n, row in enumerate(sheet.rows) if row.number(rating) is not None)
     header = None
     for row in sheet.rows[:first]:
         if all(map(row.cell, words)) and len(row.cells) > rating:
-            if _FAILED_RATING.fullmatch(row.cell(rating)):
+            is_below_header = header and _columns(header, _WORD) and _columns(header, _RATING)
+            if is_below_header or _FAILED_RATING.fullmatch(row.cell(rating)):
                 raise sheet.bad_row(row, "two words and a rating")
             header = row
     if header:
-        words = named if len(named := _columns(header, _WORD)) == 2 else words
         rating = _rating_column(sheet, header)
+    if header and len(named := _columns(header, _WORD)) == 2:
+        words = named
+    elif len(sheet.word_columns) > 2 and not _has_part_of_speech(sheet, first, rating):
+        raise InputError(
+            f"{sheet.path} has {len(sheet.word_columns)} columns of words and one of numbers. Add "
+            "a header: word1, word2 and score for rated pairs, or a, b, c and d for analogies."
+        )
 
     pairs, ratings = [], []
     for row in sheet.rows[first:]:
@@ -97,6 +107,13 @@ def _read_pairs(name: str, sheet: Sheet) -> SimilarityTask:
     return SimilarityTask(name, pairs, ratings)
 
 
+def _has_part_of_speech(sheet: Sheet, first: int, rating: int) -> bool:
+    """Whether all that lies between the pair and its rating is a tag, as in SimLex and SimVerb."""
+    before = [column for column in sheet.word_columns if column < rating]
+    tags = {row.cell(column) for row in sheet.rows[first:] for column in before[2:]}
+    return len(before) >= 2 and all(len(tag) <= 4 and tag.isupper() for tag in tags)
+
+
 def _rating_column(sheet: Sheet, header: Row) -> int:
     headed = [column for column in sheet.number_columns if header.cell(column)]
     named = [column for column in _columns(header, _RATING) if column in headed]
@@ -108,20 +125,28 @@ def _rating_column(sheet: Sheet, header: Row) -> int:
     return (named or headed)[0]
 
 
+def _analogy_header(sheet: Sheet) -> Row | None:
+    headers = (row for row in sheet.rows[:20] if len(_columns(row, _WORD)) == 4)
+    return next((row for row in headers if not row.section), None)
+
+
 def _read_questions(name: str, sheet: Sheet) -> AnalogyTask:
     rows, words, sections = sheet.rows, sheet.word_columns, []
-    for number, row in enumerate(rows[:20]):
-        if len(named := _columns(row, _WORD)) == 4 and not row.section:
-            rows, words, sections = rows[number + 1 :], named, _columns(row, _SECTION)
-            break
+    if header := _analogy_header(sheet):
+        rows, sections = rows[rows.index(header) + 1 :], _columns(header, _SECTION)
+        words = _in_order_of_names(header, _columns(header, _WORD))
     if len(words) != 4:
         raise _no_task(sheet)
 
     def is_question(row: Row) -> bool:
-        return all(map(row.cell, words)) and not any(row.cells[sheet.word_columns[-1] + 1 :])
+        width = len(header.cells) if header else words[-1] + 1
+        return all(map(row.cell, words)) and not any(row.cells[width:])
+
+    def is_title(row: Row) -> bool:
+        return not (header or row.section or is_question(row))
 
     questions = []
-    for row in itertools.dropwhile(lambda row: not is_question(row), rows):
+    for row in itertools.dropwhile(is_title, rows):
         if not is_question(row):
             raise sheet.bad_row(row, "the four words of an analogy")
         a, a_star, b, answers = map(row.cell, words)
@@ -130,6 +155,12 @@ def _read_questions(name: str, sheet: Sheet) -> AnalogyTask:
     if not questions:
         raise _no_task(sheet)
     return AnalogyTask(name, questions)
+
+
+def _in_order_of_names(header: Row, columns: list[int]) -> list[int]:
+    """As a, a*, b, b*; a, b, c, d; or word1, word2, word3, target."""
+    names = header.names()
+    return sorted(columns, key=lambda c: (bool(_ANSWER.fullmatch(names[c])), names[c]))
 
 
 def _alternatives(answers: str) -> tuple[str, ...]:

@@ -24,7 +24,8 @@ class CBOW(CBOWSettings, Word2Vec):
 
     As in word2vec and gensim, each context word receives the whole of h's error, not its share.
     The paper draws noise for each word. We group words from different places and let each be noise
-    for the others, weighted so that the expected loss is the paper's.
+    for the others, weighted so that the expected loss is the paper's. A window ends at its block's
+    edge as at a line's; blocks are cut at new places in each epoch.
     """
 
     def step(
@@ -33,7 +34,7 @@ class CBOW(CBOWSettings, Word2Vec):
         middle = self.shape.middle
         in_line = batch.lines[:, middle, None] == batch.lines[:, None, :]
         reach = jnp.where(in_line, batch.radii[..., None], 0)
-        windows = (self.shape.distances() <= reach).astype(jnp.float32)
+        windows = (reach >= self.shape.distances()).astype(jnp.float32)
         sums = lax.collapse(mix(windows, take(tables.inputs, batch.ids)), 0, 2)
 
         # Regroup the centres so that each of a group is from a different block.
@@ -72,10 +73,11 @@ class CBOW(CBOWSettings, Word2Vec):
         return Targets(centres, repeats, counts * is_own, counts * weights * (1 - is_own))
 
     def layout(self, batch_size: int) -> Layout:
-        # A longer block wastes less on its halo, and more on the zeros outside its windows.
-        group, longest = self.shared + 1, max(16, 8 * math.ceil(self.window / 8))
-        centres = max(1, min(longest, batch_size // group))
-        return Layout(group * max(1, round(batch_size / (centres * group))), centres, self.window)
+        group = self.shared + 1
+        centres = max(1, min(self.block_length, batch_size // group))
+        # The short blocks of a small step would cut too many windows, so they get a halo.
+        halo = 0 if self.shared and centres == self.block_length else self.window
+        return Layout(group * max(1, round(batch_size / (centres * group))), centres, halo)
 
     def enough_shared_negatives(self) -> int:
         return 8 * math.ceil((self.negatives + 1) / 8) - 1  # Groups of eight suit vector units.

@@ -14,9 +14,9 @@ class Word2VecSettings(Settings):
     """The length of a vector."""
     window: int = setting(5, low=1, high=200)
     """The most context words on each side. Nearer ones count for more."""
-    epochs: int | None = setting(None, low=1, high=1_000_000, traced=True)
+    epochs: int | None = setting(None, low=1, high=1_000_000)
     """Passes over the corpus. None: 5, and more for a small corpus."""
-    learning_rate: float = setting(0.05, low=1e-12, traced=True)
+    learning_rate: float = setting(0.1, low=1e-12, traced=True)
     """The rate at the start. It falls linearly to nearly zero."""
     negatives: int = setting(10, low=1, high=200)
     """Noise words for each observed pair."""
@@ -36,13 +36,13 @@ class Word2VecSettings(Settings):
 class SGNSSettings(Word2VecSettings):
     """Skip-gram with negative sampling: each word predicts the words around it."""
 
+    learning_rate: float = setting(0.05, low=1e-12, traced=True)
+    """The rate at the start, scaled by 6 / (window + 1) if window > 5. It falls linearly."""
+
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class CBOWSettings(Word2VecSettings):
     """Continuous bag of words: the mean of a word's context predicts the word."""
-
-    learning_rate: float = setting(0.1, low=1e-12, traced=True)
-    """The rate at the start. It falls linearly to nearly zero."""
 
 
 # By the method's public name, which in lower case is its name on the command line.

@@ -36,15 +36,12 @@ class SGNS(SGNSSettings, Word2Vec):
             x[:, self.shape.middle].reshape(len(targets.ids), -1)
             for x in (batch.ids, batch.repeats)
         )
-        # All of a word's pairs come at once, so those of a wide window would overshoot.
-        gentler = min(1, 1 / self.window_weight)
-
         rates = self.rates(progress, take(data.damping.outputs, targets.ids), targets.repeats)
         outputs, errors, rows, loss = train_outputs(
-            tables.outputs, take(tables.inputs, centres), targets, gentler * rates
+            tables.outputs, take(tables.inputs, centres), targets, rates
         )
         loads = repeats + jnp.abs(errors.sum(-1)) / _ERRORS_PER_LOAD
-        rates = gentler * self.rates(progress, take(data.damping.inputs, centres), loads)
+        rates = self.rates(progress, take(data.damping.inputs, centres), loads)
         inputs = add_rows(tables.inputs, centres, mix(errors * rates[..., None], rows))
         return Tables(inputs, outputs), loss
 
@@ -61,7 +58,7 @@ class SGNS(SGNSSettings, Word2Vec):
         return Targets(batch.ids, batch.repeats, observed, noise)
 
     def own_targets(self, batch: Batch, data: Data) -> Targets:
-        """The textbook's way: a group is one centre, with a drawn radius and noise for each pair."""
+        """The textbook's way: a group is one centre, with a radius, and noise for each pair."""
         offsets = np.delete(np.arange(-self.window, self.window + 1), self.window)
         around = np.arange(self.shape.centres)[:, None] + self.window + offsets
         in_line = batch.lines[:, around] == batch.lines[:, self.shape.middle, None]
@@ -83,9 +80,9 @@ class SGNS(SGNSSettings, Word2Vec):
         ), steps
 
     @property
-    def block_length(self) -> int:
-        """Three windows long, a block holds most of its words' pairs. Eights suit vector units."""
-        return max(16, 8 * math.ceil((3 * self.window + 1) / 8))
+    def initial_rate(self) -> float:
+        """All of a word's pairs come at once, so those of a wide window would overshoot."""
+        return self.learning_rate * min(1, 1 / self.window_weight)
 
     def layout(self, batch_size: int) -> Layout:
         blocks = max(1, round(batch_size / self.block_length))
@@ -93,4 +90,4 @@ class SGNS(SGNSSettings, Word2Vec):
 
     def enough_shared_negatives(self) -> int:
         # With fewer, each noise word stands for so many draws that its update is mostly noise.
-        return 8 * math.ceil(self.block_length * max(1, self.negatives / 5) / 8)
+        return min(8 * math.ceil(self.block_length * max(1, self.negatives / 5) / 8), 1024)

@@ -29,8 +29,8 @@ _FEWEST_STEPS = 4096
 class Tables(NamedTuple):
     """One array for the input (word) side and one for the output (context) side."""
 
-    inputs: Float[Array | np.ndarray, "vocab ..."]
-    outputs: Float[Array | np.ndarray, "vocab ..."]
+    inputs: Float[Array, "vocab ..."]
+    outputs: Float[Array, "vocab ..."]
 
 
 class Data(NamedTuple):
@@ -85,15 +85,16 @@ class Word2Vec(Word2VecSettings, Method):
                 "learn from. Put a sentence or more on each line, or lower min_count."
             )
         method = self._filled_in(len(corpus), hardware)
-        assert method.epochs and method.batch_size and method.subsample is not None  # noqa: PT018
+        assert method.epochs and method.batch_size and method.subsample is not None
         counts, words = corpus.vocabulary.counts, method.epochs * len(corpus)
-        replicas, rounds = hardware.split_work(words, len(counts), method.batch_size)
+        state_bytes = 2 * 4 * len(counts) * self.dim
+        replicas, rounds = hardware.split_work(words, len(counts), method.batch_size, state_bytes)
 
         keep = stream.keep_probabilities(counts, method.subsample)
         text = counts * keep / (counts @ keep)
         noise = counts**self.noise_exponent / (counts**self.noise_exponent).sum()
         # How often each row is updated, for each centre word trained on.
-        hits = Tables(text, (text + self.negatives * noise) / (1 + self.negatives))
+        hits = (text, (text + self.negatives * noise) / (1 + self.negatives))
         in_a_step = method.batch_size * self.window_weight / _HITS_IN_A_STEP
         in_a_round = counts @ keep * method.epochs / (rounds * replicas) / _HITS_IN_A_ROUND
         # A rare row keeps the sum of the replicas' changes; a frequent one, their mean.
@@ -104,14 +105,15 @@ class Word2Vec(Word2VecSettings, Method):
                 keep=as_threshold(keep),
                 noise=Noise.from_weights(noise),
                 noise_ratio=(noise / text).astype(np.float32),
-                damping=Tables(*(damping(h * in_a_step) for h in hits)),
+                damping=Tables._make(damping(h * in_a_step) for h in hits),
             ),
             read=stream.Reader(corpus, method.epochs, rounds * replicas),
             rounds=rounds,
             words=words,
             loss_ceiling=10 * (1 + self.negatives) * math.log(2),  # Ten times the untrained loss.
             replicas=replicas,
-            merge_shares=Tables(*(share[:, None] for share in shares)),
+            derived={"initial_rate": self.initial_rate},
+            merge_shares=Tables._make(share[:, None] for share in shares),
         )
 
     def _filled_in(self, tokens: int, hardware: Hardware) -> Self:
@@ -127,6 +129,15 @@ class Word2Vec(Word2VecSettings, Method):
             shared_negatives=self.shared,
             batch_size=blocks * centres,
         )
+
+    @property
+    def initial_rate(self) -> float:
+        return self.learning_rate
+
+    @property
+    def block_length(self) -> int:
+        """Three windows long, a block holds most of its words' pairs. Eights suit vector units."""
+        return max(16, 8 * math.ceil((3 * self.window + 1) / 8))
 
     @property
     def window_weight(self) -> float:
@@ -171,7 +182,7 @@ class Word2Vec(Word2VecSettings, Method):
         one. The falling rate soon passes under the cap, so training ends on the exact objective.
         """
         scheduled = jnp.maximum(1 - progress, 1e-4) * dampings
-        return self.learning_rate * jnp.minimum(scheduled, 1 / loads)
+        return self.initial_rate * jnp.minimum(scheduled, 1 / loads)
 
     def export(self, state: Tables) -> Float[np.ndarray, "vocab dim"]:
         inputs, outputs = (np.asarray(table)[:, : self.dim] for table in state)

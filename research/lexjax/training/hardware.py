@@ -2,14 +2,18 @@
 
 import dataclasses
 import os
+import warnings
 from typing import Self
 
 import jax
+import jaxlib
+import psutil
 
 from lexjax.errors import InputError
 from lexjax.settings import check_range
 
 MAX_DEVICES = 64
+_SLOW_ON_GPU = ("0.10.2", "0.11.0")
 _MOST_CORES_BY_DEFAULT = 4
 _FEWEST_MERGES_PER_REPLICA = 32  # The more replicas, the further they drift apart between merges.
 
@@ -28,6 +32,12 @@ class Hardware:
     def find(cls, devices: int | None = None) -> Self:
         device = jax.devices()[0]
         on_cpu = device.platform == "cpu"
+        if device.platform == "gpu" and jaxlib.__version__ in _SLOW_ON_GPU:
+            warnings.warn(
+                f"jaxlib {jaxlib.__version__} is reported to be hundreds of times slower on GPU "
+                "when an update repeats a row, as training does. Install another version.",
+                stacklevel=2,
+            )
         if devices is None:
             offered = min(_usable_cores(), _MOST_CORES_BY_DEFAULT) if on_cpu else 1
             return cls(device.platform, device.device_kind, offered, automatic=True)
@@ -41,13 +51,23 @@ class Hardware:
         """Tokens a step: few enough to stay in a core's cache, or enough to fill an accelerator."""
         return 512 if self.platform == "cpu" else 16_384
 
-    def split_work(self, words: int, vocab: int, batch_size: int) -> tuple[int, int]:
+    def split_work(
+        self, words: int, vocab: int, batch_size: int, state_bytes: int
+    ) -> tuple[int, int]:
         """How many replicas train on `words` tokens, and for how many rounds."""
         # A merge reads whole tables, so a part must be long beside the vocabulary to be worth one.
         part = min(max(8 * vocab, 128 * batch_size, 1 << 15), 1 << 23)
         replicas = self.devices
+        memory = psutil.virtual_memory().total
         if self.automatic:
-            replicas = max(1, min(replicas, words // (_FEWEST_MERGES_PER_REPLICA * part)))
+            fitting = memory // 2 // state_bytes - 1
+            replicas = max(1, min(replicas, fitting, words // (_FEWEST_MERGES_PER_REPLICA * part)))
+        needed = state_bytes * (1 if replicas == 1 else replicas + 1)
+        if self.platform == "cpu" and needed > memory:
+            raise InputError(
+                f"The tables need {needed / 1e9:.1f} GB, and this machine has {memory / 1e9:.1f}. "
+                "Lower dim, max_vocab or devices."
+            )
         rounds = -(-words // (part * replicas))
         if replicas == 1:
             return replicas, rounds

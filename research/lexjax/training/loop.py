@@ -91,9 +91,9 @@ def train_rounds(plan: Plan, seed: int, start: Snapshot | None = None) -> Iterat
                 state, copies = _merge(state, states, shares), list(states)
             else:
                 (state,) = states
-            total, examples = np.sum(jax.device_get(losses), axis=0, dtype=np.float64)
+            total, examples = np.array(jax.device_get(losses), np.float64).sum(axis=0).tolist()
             steps += sum(map(int, counts))
-            loss = float(total / examples) if examples else math.nan
+            loss = total / examples if examples else math.nan
             if not math.isfinite(total) or loss > plan.loss_ceiling:
                 raise diverged(steps, f"the loss is {loss:.3g}")
             yield Snapshot(state, round + 1, steps, loss)

@@ -2,7 +2,7 @@
 
 import abc
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import jax
@@ -17,7 +17,7 @@ PyTree = Any
 
 
 class Loss(NamedTuple):
-    """A sum of losses, and how many examples it covers. A step may measure only a few of its own."""
+    """A sum of losses, and how many examples it covers. A step may measure only a few."""
 
     total: Float[Array, ""]
     examples: Float[Array, ""]
@@ -45,6 +45,8 @@ class Plan:
     replicas: int = 1
     merge_shares: PyTree = None
     """For each array of the state, how much of the replicas' summed change to keep."""
+    derived: Mapping[str, float] = dataclasses.field(default_factory=dict)
+    """Values worked out from the settings, to be recorded beside them."""
 
 
 class Method(Settings, abc.ABC):

@@ -1,6 +1,6 @@
 """Sparse updates: reading rows of a table, mixing them and adding to them.
 
-Ids are never checked here. They come from a `Corpus`, whose ids all lie within its vocabulary.
+Ids are never checked here. The host checks them as it reads each part of a corpus.
 """
 
 import jax.numpy as jnp

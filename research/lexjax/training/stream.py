@@ -10,6 +10,7 @@ from jax import lax
 from jaxtyping import Array, Float, Int, PRNGKeyArray, UInt32
 
 from lexjax.corpus.corpus import Corpus
+from lexjax.errors import InputError
 from lexjax.training.chance import random_bits
 from lexjax.training.rows import take
 
@@ -71,7 +72,13 @@ class Reader:
         starts[:, 0] = True
         lines = np.cumsum(starts, dtype=np.int32)
         lines[(np.arange(width) >= lengths).ravel()] = PADDING
-        return Part(np.asarray(self.corpus.ids.take(places.ravel(), mode="wrap")), lines)
+        ids = np.asarray(self.corpus.ids.take(places.ravel(), mode="wrap"))
+        if ids.min() < 0 or ids.max() >= len(self.corpus.vocabulary):  # JAX would not notice.
+            raise InputError(
+                "The corpus holds an id outside its vocabulary, so it is damaged. Run "
+                "`lexjax data clean` and load it again."
+            )
+        return Part(ids, lines)
 
 
 @functools.lru_cache(maxsize=4)
@@ -120,8 +127,8 @@ def cut_blocks(
 ) -> tuple[Int[Array, "steps blocks width"], Float[Array, "steps blocks width"], Int[Array, ""]]:
     """The places and lines of a thinned part's blocks, and how many steps have any tokens.
 
-    The part is divided into one lane for each block of a step. Steps visit a lane out of order, as
-    consecutive steps on one passage would overfit it. An empty place holds a word from elsewhere
+    The part is divided into one lane for each block of a step. Steps stride through a lane, so that
+    they seldom dwell on one passage. An empty place holds a word from elsewhere
     in the part, and a negative line number of its own so that it pairs with nothing.
     """
     blocks, centres, halo = layout
@@ -131,14 +138,13 @@ def cut_blocks(
     index = jnp.arange(-(-(len(part.ids) + centres) // (blocks * centres)), dtype=jnp.int32)
 
     turns = _scramble(index, steps)[:, None]
-    firsts = (np.arange(blocks, dtype=np.int32) * steps + turns) * centres - shift
+    firsts = (jnp.arange(blocks, dtype=jnp.int32) * steps + turns) * centres - shift
     firsts = jnp.where(index[:, None] < steps, firsts, length + halo)
     columns = np.arange(-halo, centres + halo, dtype=np.int32)
     places = firsts[..., None] + columns
     is_real = (places >= 0) & (places < length)
-    places = jnp.clip(
-        jnp.where(places < length, places, places - length), 0, jnp.maximum(length - 1, 0)
-    )
+    wrapped = jnp.where(places < length, places, places - length)
+    places = jnp.clip(wrapped, 0, jnp.maximum(length - 1, 0))
     lines = jnp.where(is_real, take(part.lines, places), -1 - halo - columns)
     # Floats compare faster than integers in the masks, and are exact for any part's lines.
     return places, lines.astype(jnp.float32), steps

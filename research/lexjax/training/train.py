@@ -41,6 +41,7 @@ def train(
     for name in corpus_settings.keys() & vars(method):
         raise InputError(f"{name} is a setting of the method: {type(method).__name__}({name}=...).")
     hardware = Hardware.find(devices)
+    versions = {name: importlib.metadata.version(name) for name in ("lexjax", "jax", "numpy")}
 
     started = time.perf_counter()
     if not isinstance(corpus, Corpus):
@@ -63,6 +64,7 @@ def train(
     info = {
         "method": type(method).__name__,
         "settings": dataclasses.asdict(plan.method),
+        "derived": dict(plan.derived),
         "seed": int(seed),
         "corpus": {"hash": corpus.hash, "tokens": len(corpus), "settings": corpus.settings},
         "hardware": {
@@ -78,7 +80,7 @@ def train(
             "compiling and first round": round_ends[0] - prepared,
             "other rounds": round_ends[-1] - round_ends[0],
         },
-        "versions": {name: importlib.metadata.version(name) for name in ("lexjax", "jax", "numpy")},
+        "versions": versions,
     }
     vocabulary = corpus.vocabulary
     return Vectors(

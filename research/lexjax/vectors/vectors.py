@@ -84,7 +84,7 @@ class Vectors:
         return isinstance(word, str) and self._find(word) is not None
 
     def __getitem__(self, words: str | Iterable[str]) -> Float[np.ndarray, "*words dim"]:
-        if isinstance(words, str):
+        if isinstance(words, str) or not isinstance(words, Iterable):
             return self._matrix[self.index(words)]
         return self._matrix[[self.index(word) for word in words]]
 
@@ -102,7 +102,7 @@ class Vectors:
         return row
 
     def _find(self, word: str) -> int | None:
-        if self.tokenizer and word not in self._rows:
+        if self.tokenizer and isinstance(word, str) and word not in self._rows:
             word = self.tokenizer.normalize(word)
         return self._rows.get(word)
 
@@ -170,7 +170,7 @@ class Vectors:
         )
 
     def save_word2vec_format(self, path: PathLike, binary: bool = False) -> None:
-        """Writes the words and matrix for gensim and other tools; compressed if the name says so."""
+        """Writes the words and matrix for other tools, compressed if the name says so."""
         word2vec.write(Path(path).expanduser(), self.words, self.matrix, binary)
 
 

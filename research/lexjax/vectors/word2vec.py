@@ -60,7 +60,7 @@ def read(path: Path) -> tuple[list[str], Float[np.ndarray, "vocab dim"]]:
         for start, what in _OTHER_FORMATS.items():
             if stream.peek(4).startswith(start):
                 raise InputError(f"{path} is {what}.")
-        first = stream.readline().removeprefix(codecs.BOM_UTF8)
+        first, *others = stream.readline().removeprefix(codecs.BOM_UTF8).splitlines() or [b""]
         promised = dim = None
         if header := _HEADER.fullmatch(first):
             promised, dim = map(int, header.groups())
@@ -69,7 +69,8 @@ def read(path: Path) -> tuple[list[str], Float[np.ndarray, "vocab dim"]]:
         if dim and _looks_binary(stream.peek(4096)[:4096]):
             rows = _binary_rows(stream, dim, path)
         else:
-            rows = _text_rows(itertools.chain([b"" if header else first], stream), dim, path)
+            lines = itertools.chain([b"" if header else first], others, stream)
+            rows = _text_rows(lines, dim, path)
         words: dict[str, None] = {}
         values, found = bytearray(), 0  # Grows with what the file holds, not what it promises.
         for word, vector in rows:
@@ -86,9 +87,8 @@ def read(path: Path) -> tuple[list[str], Float[np.ndarray, "vocab dim"]]:
         )
     if found > len(words):
         warnings.warn(f"{path} repeats {found - len(words)} words; kept the first.", stacklevel=2)
-    return list(words), np.frombuffer(memoryview(values).toreadonly(), "<f4").reshape(
-        len(words), -1
-    )
+    matrix = np.frombuffer(memoryview(values).toreadonly(), "<f4")
+    return list(words), matrix.reshape(len(words), -1)
 
 
 def _looks_binary(head: bytes) -> bool:

@@ -1,0 +1,39 @@
+import types
+
+import jax
+import jaxlib
+import psutil
+import pytest
+
+import lexjax as lx
+from lexjax.training.hardware import Hardware
+
+
+def test_replicas_suit_the_job_and_the_memory(monkeypatch):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: types.SimpleNamespace(total=16 * 10**9))
+
+    def replicas(words, gigabytes, automatic=True):
+        hardware = Hardware("cpu", "cpu", devices=4, automatic=automatic)
+        return hardware.split_work(words, 100_000, 512, int(gigabytes * 1e9))[0]
+
+    assert [replicas(10**9, 0.1), replicas(10**5, 0.1), replicas(10**9, 2.4)] == [4, 1, 2]
+    assert replicas(10**5, 2.4, automatic=False) == 4
+    with pytest.raises(lx.InputError, match="Lower dim, max_vocab or devices"):
+        replicas(10**9, 4, automatic=False)
+
+
+def test_a_gpu_gets_large_steps_and_a_slow_jaxlib_is_pointed_out(monkeypatch):
+    gpu = types.SimpleNamespace(platform="gpu", device_kind="simulated")
+    monkeypatch.setattr(jax, "devices", lambda: [gpu])
+    monkeypatch.setattr(jaxlib, "__version__", "0.11.0")
+    with pytest.warns(UserWarning, match="Install another version"):
+        hardware = Hardware.find()
+    assert (hardware.devices, hardware.batch_size) == (1, 16_384)
+
+
+@pytest.mark.parametrize("method", [lx.SGNS, lx.CBOW])
+def test_automatic_settings_stay_within_their_limits(method, topic_lines):
+    plan = method(window=200, negatives=200).prepare(lx.load_corpus(topic_lines()), Hardware.find())
+    assert plan.method.shared_negatives >= 200
+    scale = 6 / 201 if method is lx.SGNS else 1
+    assert plan.derived["initial_rate"] == pytest.approx(method().learning_rate * scale)
