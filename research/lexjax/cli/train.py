@@ -64,7 +64,7 @@ def _check_places(run: Run, out: Path) -> list[Path]:
     target = out / FILE_NAME if run.out_format == "lexjax" else out
     check_writable(target)
     files = [file for place in run.corpus for file in find_files(place)]
-    corpus = {Path(place).resolve() for place in [*run.corpus, *files]}
+    corpus = {path.resolve() for path in [*map(Path, run.corpus), *files]}
     if corpus & {target.resolve(), *target.resolve().parents}:
         raise lx.InputError(f"--out {out} would be part of the corpus. Choose another place.")
     return files
