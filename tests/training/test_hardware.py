@@ -28,7 +28,7 @@ def test_a_gpu_gets_large_steps_and_a_slow_jaxlib_is_pointed_out(monkeypatch):
     monkeypatch.setattr(jaxlib, "__version__", "0.11.0")
     with pytest.warns(UserWarning, match="Install another version"):
         hardware = Hardware.find()
-    assert (hardware.devices, hardware.batch_size) == (1, 16_384)
+    assert (hardware.devices, hardware.batch_size(100)) == (1, 16_384)
 
 
 @pytest.mark.parametrize("method", [lx.SGNS, lx.CBOW])

@@ -54,7 +54,7 @@ def _train(name: str, run: Run, settings: Settings, text: CorpusSettings) -> Non
 
 def _check_places(run: Run, out: Path) -> list[Path]:
     """The corpus's files, once it is clear that the vectors can be saved without harming them."""
-    from lexjax.corpus.loading import find_files
+    from lexjax.corpus.places import find_files
     from lexjax.vectors.native import FILE_NAME
 
     if run.out_format == "lexjax" and out.suffix in (".bin", ".txt", ".vec", ".gz"):

@@ -2,7 +2,6 @@
 
 import dataclasses
 import hashlib
-import itertools
 import json
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
@@ -110,5 +109,5 @@ def _write_tokens(
                 digest.update(array.data)
             lines += int(np.count_nonzero(starts))
             documents += int(np.count_nonzero(starts == _DOCUMENT))
-    both = bytes(itertools.chain.from_iterable(digest.digest() for digest in hashes))
+    both = b"".join(digest.digest() for digest in hashes)
     return {"lines": lines, "documents": documents, "hash": hashlib.sha256(both).hexdigest()}

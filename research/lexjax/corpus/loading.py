@@ -1,8 +1,7 @@
-"""Finding what the user means by a corpus, and encoding it once."""
+"""Encoding a corpus once, and finding it in the cache after that."""
 
 import dataclasses
 import errno
-import glob
 import hashlib
 import itertools
 import json
@@ -17,18 +16,16 @@ from typing import Any
 
 from lexjax.corpus import formats
 from lexjax.corpus.corpus import Corpus
+from lexjax.corpus.places import STANDARD_INPUT, find_files, names_a_place
 from lexjax.corpus.settings import CorpusSettings
 from lexjax.corpus.tokenizer import Tokenizer
 from lexjax.corpus.vocabulary import read_stop_words
-from lexjax.datasets import catalogue
-from lexjax.datasets.finding import find
-from lexjax.errors import InputError, NotFoundError, did_you_mean
+from lexjax.errors import InputError
 from lexjax.files import PathLike, cache_folder
 
 Source = PathLike | Iterable[PathLike] | Iterable[Sequence[str]]
 
 _CACHE_VERSION = 1  # Raise it whenever the same files and settings would encode differently.
-_STANDARD_INPUT = Path("-")
 
 
 def corpus_cache() -> Path:
@@ -48,7 +45,7 @@ def load_corpus(source: Source, **settings: Any) -> Corpus:
     normal_stop_words = frozenset(map(tokenizer.normalize, stop_words))
 
     first, items = _peek([source] if isinstance(source, str | os.PathLike) else source)
-    if not (isinstance(source, str) or _names_a_place(first)):
+    if not (isinstance(source, str) or names_a_place(first)):
         if not isinstance(first, str):
             return _encode(items, None, frozenset(stop_words), options)
         records = formats.mark_records(map(_as_text, items))
@@ -56,22 +53,15 @@ def load_corpus(source: Source, **settings: Any) -> Corpus:
 
     paths = [path for place in items for path in find_files(place)]
     text = itertools.chain.from_iterable(_read(path, options) for path in paths)
-    if not all(path.is_file() and path != _STANDARD_INPUT for path in paths):
+    if not all(path.is_file() and path != STANDARD_INPUT for path in paths):
         return _encode(text, tokenizer, normal_stop_words, options)  # A pipe reads only once.
     folder = corpus_cache() / _cache_key(paths, options, normal_stop_words)
-    try:
-        return Corpus.open(folder)
-    except (OSError, ValueError):
-        if folder.exists() and not _opens(folder):  # Damaged, not just finished by another process.
+    if folder.exists():
+        try:
+            return Corpus.open(folder)
+        except (OSError, ValueError):  # Damaged: an entry appears whole, or not at all.
             shutil.rmtree(folder, ignore_errors=True)
     return _encode(text, tokenizer, normal_stop_words, options, folder)
-
-
-def _opens(folder: Path) -> bool:
-    try:
-        return bool(Corpus.open(folder))
-    except (OSError, ValueError):
-        return False
 
 
 def _encode(
@@ -125,61 +115,14 @@ def _peek(source: Any) -> tuple[object, Iterator[Any]]:
     return next(iter(head), None), itertools.chain(head, items)
 
 
-def _names_a_place(item: object) -> bool:
-    """Whether the first item of a list says where text is, rather than being text."""
-    if not isinstance(item, str):
-        return isinstance(item, os.PathLike)
-    return item in catalogue.CORPORA or (any(map(str.isalnum, item)) and bool(_matches(item)))
-
-
 def _as_text(item: object) -> str:
     if not isinstance(item, str):
         raise InputError(f"The corpus holds {item!r:.40} among its texts. Give strings throughout.")
     return item
 
 
-def find_files(place: PathLike) -> list[Path]:
-    """The files that a path, glob or catalogue name stands for."""
-    name = os.fspath(place)
-    # A folder of outputs is often named after its corpus, and must not stand in for it.
-    if isinstance(place, str) and name in catalogue.CORPORA and not Path(name).is_file():
-        return find(catalogue.CORPORA[name])
-    if Path(name) == _STANDARD_INPUT:
-        return [_STANDARD_INPUT]
-    if not name:
-        raise InputError("The corpus's path is empty. Name a file, a folder or a data set.")
-    if not (matches := _matches(name)):
-        raise NotFoundError(
-            f"The corpus {name!r:.200} matches no file, folder or named data set."
-            f"{did_you_mean(name[:200], catalogue.CORPORA)} Check the path; `lexjax data` lists "
-            "the names. To train on text itself, put it in a list."
-        )
-    files = list(dict.fromkeys(file for match in matches for file in _files_under(match)))
-    if not files:
-        raise InputError(f"{name} holds no files. Name a folder with text in it.")
-    return files
-
-
-def _matches(name: str) -> list[Path]:
-    if "\n" in name or "\0" in name:
-        return []
-    name = os.path.expanduser(name)
-    found = [name] if os.path.exists(name) else glob.glob(name, recursive=True)
-    return sorted(map(Path, found))
-
-
-def _files_under(path: Path, above: tuple[Path, ...] = ()) -> list[Path]:
-    """Follows links to folders, except those that lead back up."""
-    if not path.is_dir():
-        return [path]
-    if path.resolve() in above:
-        return []
-    inside = (child for child in sorted(path.iterdir()) if not formats.is_hidden(Path(child.name)))
-    return [file for child in inside for file in _files_under(child, (*above, path.resolve()))]
-
-
 def _read(path: Path, settings: CorpusSettings) -> Iterator[bytes]:
-    if path == _STANDARD_INPUT:
+    if path == STANDARD_INPUT:
         return formats.read_file(sys.stdin.buffer, "standard input", settings)
     return formats.read_file(path, str(path), settings)
 

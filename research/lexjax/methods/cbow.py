@@ -73,8 +73,9 @@ class CBOW(CBOWSettings, Word2Vec):
         return Targets(centres, repeats, counts * is_own, counts * weights * (1 - is_own))
 
     def layout(self, batch_size: int) -> Layout:
-        group = self.shared + 1
-        centres = max(1, min(self.block_length, batch_size // group))
+        group, centres = self.shared + 1, self.block_length
+        if batch_size < 128:
+            centres = max(1, min(centres, batch_size // group))
         # The short blocks of a small step would cut too many windows, so they get a halo.
         halo = 0 if self.shared and centres == self.block_length else self.window
         return Layout(group * max(1, round(batch_size / (centres * group))), centres, halo)

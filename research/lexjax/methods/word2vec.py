@@ -120,8 +120,10 @@ class Word2Vec(Word2VecSettings, Method):
         """What suits a large corpus would leave a small one a few words and a few steps."""
         epochs = self.epochs or max(5, min(10_000_000 // tokens, 100), 10_000 // tokens)
         subsample = min(max(1e-4, 300 / tokens), 1) if self.subsample is None else self.subsample
-        fitting = min(hardware.batch_size, 1 << (epochs * tokens // _FEWEST_STEPS).bit_length())
-        blocks, centres, _ = self.layout(self.batch_size or fitting)
+        fitting = 1 << (epochs * tokens // _FEWEST_STEPS).bit_length()
+        blocks, centres, _ = self.layout(
+            self.batch_size or min(fitting, hardware.batch_size(self.dim))
+        )
         return dataclasses.replace(
             self,
             epochs=epochs,

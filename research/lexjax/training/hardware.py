@@ -46,10 +46,11 @@ class Hardware:
             raise InputError(f"devices={devices}, but a run uses one {device.platform}. Give 1.")
         return cls(device.platform, device.device_kind, devices, automatic=False)
 
-    @property
-    def batch_size(self) -> int:
+    def batch_size(self, dim: int) -> int:
         """Tokens a step: few enough to stay in a core's cache, or enough to fill an accelerator."""
-        return 512 if self.platform == "cpu" else 16_384
+        if self.platform != "cpu":
+            return 16_384
+        return 256 if dim <= 160 else 128
 
     def split_work(
         self, words: int, vocab: int, batch_size: int, state_bytes: int
