@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import lexjax as lx
+from lexjax.vectors.matrices import dense
 
 DATA_FOLDER = os.environ.get("LEXJAX_DATA")
 
@@ -56,16 +57,35 @@ def write(tmp_path):
 
 @pytest.fixture(scope="session")
 def topic_lines():
-    """Makes lines that each draw on one of two topics: words a0, a1, ... or b0, b1, ..."""
+    """Makes lines that each draw on one of two topics: words a0, a1, ... or b0, b1, ...
 
-    def make(lines=400, length=12, topic_words=10):
-        random = np.random.default_rng(0)
+    A share `strays` of the words is from the other topic.
+    """
+
+    def make(lines=400, length=12, topic_words=10, strays=0):
+        random, stray = np.random.default_rng(0), np.random.default_rng(1)
         return [
-            [f"{'ab'[line % 2]}{word}" for word in random.integers(topic_words, size=length)]
+            [
+                f"{'ab'[(line + (stray.random() < strays)) % 2]}{word}"
+                for word in random.integers(topic_words, size=length)
+            ]
             for line in range(lines)
         ]
 
     return make
+
+
+@pytest.fixture(scope="session")
+def assert_finds_topics():
+    """Words that share a first letter are nearer to each other than to the rest."""
+
+    def check(vectors):
+        topics = np.array([word[0] for word in vectors.words])
+        cosines, is_same = dense(vectors.unit @ vectors.unit.T), topics[:, None] == topics
+        np.fill_diagonal(cosines, np.nan)
+        assert np.nanmean(cosines[is_same]) > np.nanmean(cosines[~is_same]) + 0.25
+
+    return check
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import lexjax as lx
-from lexjax.corpus.settings import CorpusSettings
+from lexjax.corpus.settings import CorpusSettings, CountSettings
 from lexjax.datasets.catalogue import DATASETS
 from lexjax.evaluation.score import Protocol
 
@@ -26,14 +26,19 @@ def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     exec("\n".join(EXAMPLES[page]), names)
-    assert any(isinstance(value, lx.Vectors | lx.Corpus) for value in names.values())
+    assert any(
+        isinstance(value, lx.Vectors | lx.Corpus | lx.LabelledMatrix) for value in names.values()
+    )
 
 
 @pytest.mark.parametrize(
     ("page", "names"),
     [
         ("corpora.md", [field.name for field in dataclasses.fields(CorpusSettings)]),
-        ("training.md", [field.name for field in dataclasses.fields(lx.SGNS)]),
+        ("training.md", [field.name for field in dataclasses.fields(lx.FastText)]),
+        ("counts.md", [field.name for field in dataclasses.fields(CountSettings)]),
+        ("counts.md", [*vars(lx.GloVe()), *vars(lx.SVD())]),
+        ("documents.md", [*vars(lx.TfIdf()), *vars(lx.LSA())]),
         ("evaluation.md", [field.name for field in dataclasses.fields(Protocol)]),
         ("data.md", list(DATASETS)),
     ],

@@ -11,6 +11,7 @@ from typing import Any, Literal, Self
 
 from lexjax.errors import InputError, did_you_mean
 
+MAX_SEED = 2**32 - 1
 _DESCRIPTIONS = {
     int: "a whole number",
     float: "a finite number",
@@ -44,13 +45,19 @@ class Settings:
     @classmethod
     def from_mapping(cls, values: Mapping[str, Any]) -> Self:
         """Like `cls(**values)`, but an unknown name is answered with the nearest known one."""
-        names = [field.name for field in dataclasses.fields(cls)]
-        for name in values.keys() - names:
-            raise InputError(
-                f"{name!r} is not a setting here.{did_you_mean(name, names)} "
-                f"The settings are: {', '.join(names)}."
-            )
-        return cls(**values)
+        return cls(**split_settings(values, cls)[0])
+
+
+def split_settings(values: Mapping[str, Any], *kinds: type[Settings]) -> list[dict[str, Any]]:
+    """The values that belong to each kind of settings. A name that none has is refused."""
+    groups = [[field.name for field in dataclasses.fields(kind)] for kind in kinds]
+    names = [name for group in groups for name in group]
+    for name in values.keys() - names:
+        raise InputError(
+            f"{name!r} is not a setting here.{did_you_mean(name, names)} "
+            f"The settings are: {', '.join(names)}."
+        )
+    return [{name: values[name] for name in group if name in values} for group in groups]
 
 
 def check_range(name: str, value: float, low: float, high: float = math.inf) -> None:

@@ -3,12 +3,14 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+from scipy import sparse
 
 import lexjax as lx
 from lexjax.cli.main import main
 from lexjax.cli.query import parse_expression
-from lexjax.corpus.loading import corpus_cache
+from lexjax.corpus.cache import corpus_cache
 
 
 @pytest.fixture(autouse=True)
@@ -19,6 +21,10 @@ def workspace(tmp_path, monkeypatch, write, topic_lines, royals):
     royals.save("royals")
 
 
+def lexjax(command):
+    main(command.split())
+
+
 def run(*arguments, **options):
     command = [sys.executable, *arguments]
     return subprocess.run(command, capture_output=True, check=True, timeout=120, **options)
@@ -26,7 +32,7 @@ def run(*arguments, **options):
 
 def test_train_then_eval_and_query(capsys):
     command = "train cbow --corpus text.txt --out out --dim=16 --lowercase=False --max_vocab=None"
-    main(command.split())
+    lexjax(command)
     printed = capsys.readouterr()
     assert not printed.out
     assert all(part in printed.err for part in ["words/s", "loss", "100%", "Saved 20 words"])
@@ -37,6 +43,33 @@ def test_train_then_eval_and_query(capsys):
     assert (score["answered"], score["value"] > 0.5) == (4, True)
     main(["query", "out", "A0", "--topn", "9"])
     assert [line[0] for line in capsys.readouterr().out.splitlines()] == ["A"] * 9
+
+
+def test_count_and_vectorize(capsys, write):
+    write("he.txt", "he is not lazy he is intelligent he is smart")
+    lexjax("count --corpus he.txt --window 2 --min-count 1 --contexts is lazy")
+    assert capsys.readouterr().out.split()[:5] == ["is", "lazy", "he", "4", "1"]
+
+    lexjax("vectorize tfidf --corpus text.txt --max-n 2 --out fitted.npz")
+    lexjax("vectorize like fitted.npz --corpus text.txt --out again.npz")
+    expected = lx.TfIdf(max_n=2).fit("text.txt").matrix.toarray()
+    for name in ["fitted.npz", "again.npz"]:
+        np.testing.assert_allclose(sparse.load_npz(name).toarray(), expected)
+
+
+def test_embed_score_and_train_on(capsys, write):
+    write("new.txt", "A0 A1 A2\nA0 B1 A2\n" + "A0 C A3\n" * 5)
+    lexjax("train lsa --corpus text.txt --out lsa --dim 2")
+    lexjax("embed lsa --corpus new.txt --out new.npy")
+    np.testing.assert_array_equal(np.load("new.npy"), lx.embed_documents(lx.load("lsa"), "new.txt"))
+
+    train = "train sgns --dim 8 --objective hierarchical --out model"
+    lexjax(f"{train} --corpus text.txt --lowercase False")
+    lexjax("score model --corpus new.txt")
+    pure, mixed, *_ = map(float, capsys.readouterr().out.split())
+    assert mixed < pure < 0
+    lexjax(f"{train} --corpus new.txt --start model")
+    assert (len(lx.load("model")), lx.load("model").words[-1]) == (21, "C")
 
 
 def test_other_processes_locales_and_hash_seeds_give_the_same_file(write):
@@ -55,8 +88,18 @@ def test_other_processes_locales_and_hash_seeds_give_the_same_file(write):
     )
 
 
-@pytest.mark.parametrize("command", ["--help", "train sgns --help", "data", "query royals king"])
-def test_help_and_queries_do_not_import_jax(command):
+@pytest.mark.parametrize(
+    "command",
+    [
+        "--help",
+        "train glove --help",
+        "data",
+        "query royals king",
+        "count --corpus text.txt",
+        "vectorize tfidf --corpus text.txt",
+    ],
+)
+def test_help_queries_and_counting_do_not_import_jax(command):
     imports = run("-X", "importtime", "-m", "lexjax", *command.split(), text=True).stderr
     modules = {line.split()[-1] for line in imports.splitlines()}
     assert "tyro" in modules
@@ -74,6 +117,15 @@ def test_help_and_queries_do_not_import_jax(command):
         ("train sgns --corpus text.txt --out out --learning-rate 1e6 --quiet", "diverged by step"),
         ("train sgns --corpus . --out out", "part of the corpus"),
         ("train sgns --corpus text.txt --out out.bin", "set --out-format"),
+        ("train sgns --corpus text.txt --out out --seed -1", "seed=-1 is out of range"),
+        ("train sgns --corpus text.txt --out out --start royals", "Set dim to 4"),
+        ("train svd --corpus text.txt --out out --quiet", "Give a dim of at most 20"),
+        ("train lsa --corpus text.txt --out out --document file --quiet", "setting document"),
+        ("train ppmi --corpus text.txt --out out --out-format word2vec-text", "sparse"),
+        ("count --corpus text.txt --out text.txt", "part of the corpus"),
+        ("vectorize like pairs.csv --corpus text.txt --out out", "pairs.csv cannot be read"),
+        ("embed royals --corpus text.txt --out out", "Train LSA"),
+        ("score royals --corpus text.txt", "objective='hierarchical'"),
         ("query royals king-man", "'king-man' is not among"),
         ("eval royals --tasks gogle", "Did you mean 'google'"),
         ("eval missing --tasks pairs.csv", "missing does not exist"),
@@ -84,7 +136,7 @@ def test_help_and_queries_do_not_import_jax(command):
 )
 def test_a_mistake_gives_one_line_and_no_output(capsys, tmp_path, command, message):
     with pytest.raises(SystemExit) as stop:
-        main(command.split())
+        lexjax(command)
     printed = capsys.readouterr()
     assert (stop.value.code, printed.out, printed.err.count("\n")) == (1, "", 1)
     assert message in printed.err
@@ -96,13 +148,12 @@ def test_a_mistake_gives_one_line_and_no_output(capsys, tmp_path, command, messa
     [
         ("--negatives 0", "negatives=0 is out of range"),
         ("--encoding klingon", "encoding='klingon' is unknown"),
-        ("--seed -1", "seed=-1 is out of range"),
         ("--dimm 3", "--dim INT"),
     ],
 )
 def test_a_bad_flag_is_refused_before_the_corpus_is_read(capsys, flag, message):
     with pytest.raises(SystemExit, match="2"):
-        main(f"train sgns --corpus missing.txt --out out {flag}".split())
+        lexjax(f"train sgns --corpus missing.txt --out out {flag}")
     assert message in capsys.readouterr().err
 
 

@@ -157,6 +157,7 @@ def test_standard_input(monkeypatch, decode):
         ("a.jsonl", '{"text": 5}\n', "not a string"),
         ("a.csv", "id,body\n1,a\n", "no column 'text'; it has 'id', 'body'"),
         ("a.csv", "id,type,body\n1,text,a b\n", "no column 'text'; it has 'id', 'type'"),
+        ("a.csv", "Notes,2024,final\nid,text,n\n1,a,2\n", "If line 2 is the header, delete"),
         ("a.csv", "id,text\n1,a\n2,b, c\n", "line 3: 3 cells"),
         ("a.csv", 'id,text\n1,"a\n2,b\n', "unexpected end"),
         ("a.parquet", as_parquet("body"), "no column 'text'"),

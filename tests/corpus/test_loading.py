@@ -9,9 +9,10 @@ import pytest
 from hypothesis import strategies as st
 
 import lexjax as lx
-from lexjax.corpus import encoding, formats, numbering
-from lexjax.corpus.corpus import DOCUMENT_START, IDS_FILE
-from lexjax.corpus.loading import corpus_cache
+from lexjax.corpus import draft, encoding, formats, numbering
+from lexjax.corpus.cache import corpus_cache
+from lexjax.corpus.corpus import ARRAY_FILES, DOCUMENT_START
+from lexjax.corpus.loading import load_like
 from lexjax.corpus.tokenizer import Tokenizer
 
 
@@ -22,9 +23,9 @@ def test_streaming_in_tiny_blocks_matches_the_obvious_way(
     monkeypatch.setattr(formats, "BLOCK_CHARS", 7)
     monkeypatch.setattr(numbering, "BATCH_BYTES", 16)
     monkeypatch.setattr(numbering, "REMEMBERED_CHUNKS", 7)
-    monkeypatch.setattr(encoding, "BLOCK_TOKENS", 3)
+    monkeypatch.setattr(draft, "BLOCK_TOKENS", 3)
     text += " a a a"
-    lines = [Tokenizer()(line) for line in text.split("\n")]
+    lines = [Tokenizer()(line) for line in text.split("\n") if line.strip()]
     counts = collections.Counter(word for line in lines for word in line)
     words = sorted((w for w in counts if counts[w] >= min_count), key=lambda w: (-counts[w], w))
     kept = [" ".join(word for word in line if word in words) for line in lines]
@@ -33,7 +34,8 @@ def test_streaming_in_tiny_blocks_matches_the_obvious_way(
     assert corpus.vocabulary.words == tuple(words)
     assert corpus.vocabulary.counts.tolist() == [counts[word] for word in words]
     assert decode(corpus) == [line for line in kept if line]
-    assert corpus.lines == corpus.documents == len(decode(corpus))
+    assert corpus.lines == len(decode(corpus))
+    assert corpus.document_ends.tolist() == np.cumsum([len(k.split()) for k in kept]).tolist()
     assert lx.load_corpus(iter(lines), min_count=min_count).hash == corpus.hash
 
 
@@ -58,10 +60,38 @@ def test_vocabulary_cap_and_stop_words(write, decode):
 
 
 def test_documents_of_n_tokens(decode, monkeypatch):
-    monkeypatch.setattr(encoding, "BLOCK_TOKENS", 2)
+    monkeypatch.setattr(draft, "BLOCK_TOKENS", 2)
     corpus = lx.load_corpus(["a b c d", "e f g"], min_count=1, document=3)
     assert decode(corpus, DOCUMENT_START) == ["a b c", "d e f", "g"]
     assert decode(corpus) == ["a b c", "d", "e f", "g"]
+    assert corpus.document_ends.tolist() == [3, 6, 7]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", "\na a\n\n \n?!\nrare\na\n\n"),
+        ("a.csv", "n,text\n1,a a\n,\n2,\n\n3,rare\n4,a\n"),
+        ("a.jsonl", '{"text": "a a"}\n\n{"text": null}\n{"text": "rare"}\n{"text": "\\na"}\n'),
+        ("texts", ["a a", "", "rare", "a"]),
+        ("tokens", [["a", "a"], [], ["rare"], ["a"]]),
+    ],
+)
+def test_a_document_with_no_words_keeps_its_place_and_a_blank_row_has_none(write, name, content):
+    source = write(name, content) if isinstance(content, str) else content
+    assert lx.load_corpus(source, min_count=2).document_ends.tolist() == [2, 2, 2, 3]
+
+
+def test_each_file_is_a_document_even_if_empty(write):
+    files = [write(f"{n}.txt", text) for n, text in enumerate(["a\nb", "", "a"])]
+    assert lx.load_corpus(files, min_count=1, document="file").document_ends.tolist() == [2, 2, 3]
+
+
+def test_new_text_is_read_like_the_old_and_known_words_come_first(decode):
+    old = lx.load_corpus(["A b the"], min_count=1, lowercase=False, stop_words=["the"])
+    new = load_like(old.describe(), old.vocabulary.words, ["the C C b d"], min_count=2)
+    assert (new.vocabulary.words, decode(new)) == (("A", "b", "C"), ["C C b"])
+    assert new.vocabulary.counts.tolist() == [0, 1, 2]
 
 
 def test_the_cache_is_used_until_a_file_or_setting_changes(write, decode, monkeypatch):
@@ -87,7 +117,7 @@ def test_the_cache_is_used_until_a_file_or_setting_changes(write, decode, monkey
 def test_a_damaged_cache_is_rebuilt(write, decode):
     path = write("a.txt", "a b a")
     lx.load_corpus(path, min_count=1)
-    next(corpus_cache().glob(f"*/{IDS_FILE}")).write_bytes(b"\0")
+    next(corpus_cache().glob(f"*/{ARRAY_FILES[0]}")).write_bytes(b"\0")
     assert decode(lx.load_corpus(path, min_count=1)) == ["a b a"]
 
 

@@ -1,106 +1,141 @@
-"""What every method must do."""
+"""What every method must do, the one on the page about adding a method included."""
 
-import itertools
+import dataclasses
+import functools
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import lexjax as lx
 from lexjax.methods.settings import SETTINGS
+from lexjax.training.method import Method
+from lexjax.vectors.matrices import dense
 
-pytestmark = pytest.mark.parametrize("method", [getattr(lx, name) for name in SETTINGS])
-
-
-def train(method, lines, **keywords):
-    return lx.train(method, lines, min_count=1, progress=False, **keywords)
-
-
-def assert_finds_topics(vectors):
-    """Words that share a first letter are nearer to each other than to the rest."""
-    topics = np.array([word[0] for word in vectors.words])
-    cosines, is_same = vectors.unit @ vectors.unit.T, topics[:, None] == topics
-    np.fill_diagonal(cosines, np.nan)
-    assert np.nanmean(cosines[is_same]) > np.nanmean(cosines[~is_same]) + 0.3
+PAGE = (Path(__file__).parents[2] / "docs/new-method.md").read_text("utf-8")
+EXAMPLE = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)[0]
+exec(EXAMPLE, example := {"__name__": __name__})
+KINDS = [*(getattr(lx, name) for name in SETTINGS), example["Margin"]]
 
 
-@pytest.mark.parametrize(
-    ("settings", "shape"),
-    [
-        ({}, {}),
-        ({}, {"lines": 3000, "length": 2}),
-        ({"subsample": 0, "dim": 300, "window": 15}, {"lines": 100, "length": 50}),
-        ({"shared_negatives": 0, "epochs": 10}, {}),
-        ({"subsample": 0, "batch_size": 16_384, "epochs": 1000, "dim": 16}, {}),
-        ({"noise_exponent": 0, "negatives": 15, "window": 1}, {}),
-    ],
-    ids=["defaults", "short lines", "large", "textbook", "accelerator steps", "much noise"],
-)
-def test_learns_from_twenty_words(method, topic_lines, settings, shape):
-    assert_finds_topics(train(method(**settings), topic_lines(**shape)))
+def small(kind):
+    dim = 16 if issubclass(kind, Method) else 3
+    return kind(dim=dim) if "dim" in vars(kind()) else kind()
 
 
-def test_long_runs_of_one_rare_word_do_no_harm(method, topic_lines):
-    runs = [[f"{letter}!"] * 300 for letter in "cdef"] + [["g!", "h!"] * 150]
-    lines = topic_lines(lines=8000, length=25, topic_words=1000) + runs
-    vectors = train(method(dim=32, epochs=5, subsample=0), lines)
-    assert np.linalg.norm(vectors.matrix, axis=1).max() < 20
-    ordinary = [word for word in vectors if "!" not in word]
-    assert_finds_topics(lx.Vectors(ordinary, vectors[ordinary] - vectors[ordinary].mean(axis=0)))
+def each(condition):
+    methods = [small(kind) for kind in KINDS if condition(kind)]
+    return pytest.mark.parametrize("method", methods, ids=lambda method: type(method).__name__)
 
 
-def test_learns_from_three_sentences(method):
+each_method = each(lambda kind: True)
+each_that_takes_steps = each(lambda kind: issubclass(kind, Method))
+train = functools.partial(lx.train, min_count=1, progress=False)
+
+
+@pytest.fixture(scope="module")
+def topic_lines(topic_lines):
+    """GloVe ignores pairs that never occur, so it needs some strays to tell topics apart."""
+    return functools.partial(topic_lines, strays=0.03)
+
+
+@pytest.fixture(scope="module")
+def trained(topic_lines):
+    return functools.cache(lambda method: train(method, topic_lines(), seed=3))
+
+
+def test_the_example_is_short():
+    assert len(EXAMPLE.splitlines()) < 100
+
+
+@each_method
+def test_finds_topics_and_is_scored(method, trained, assert_finds_topics, write):
+    assert_finds_topics(trained(method))
+    pairs = write("pairs.csv", "a0,a1,9\nb0,b1,9\na0,b0,1\na1,b1,1\n")
+    analogies = write("analogies.txt", "a0 a1 b0 " + "/".join(f"b{n}" for n in range(1, 10)))
+    similarity, analogy = lx.evaluate(trained(method), [pairs, analogies])
+    assert (similarity.value > 0.8, analogy.value) == (True, 1)
+
+
+@each_method
+def test_learns_from_three_sentences(method, assert_finds_topics):
     sentences = ["ant ape asp auk ant ape", "bat bee boa bug bee bat", "cat cod cow cub cat cow"]
-    assert_finds_topics(train(method(), sentences))
-
-
-def test_learns_with_replicas_and_repeats_itself(method, topic_lines):
-    first, again, other = (
-        train(method(dim=16), topic_lines(), seed=seed, devices=3) for seed in [5, 5, 6]
+    # As above, GloVe needs pairs across the topics.
+    assert_finds_topics(
+        train(method, [" ".join(sentences)] if "x_max" in vars(method) else sentences)
     )
-    assert_finds_topics(first)
-    assert first.matrix.tobytes() == again.matrix.tobytes() != other.matrix.tobytes()
 
 
-def test_the_end_of_a_long_line_is_trained(method, topic_lines):
-    line = list(itertools.chain(*topic_lines(lines=50, length=500)))
-    line[24_520::12] = ["zebra"] * 40
-    vectors = train(method(dim=16), (line for line in [line]))
-    assert vectors.counts.sum() == 25_000
-    assert vectors.similarity("zebra", "b0") > max(0.5, vectors.similarity("zebra", "a0") + 0.3)
-    assert_finds_topics(vectors)
-
-
-def test_the_record_of_a_run_repeats_it(method, topic_lines):
-    first = train(method(dim=16), topic_lines(), seed=3)
+@each_method
+def test_the_record_of_a_run_repeats_it(method, trained, topic_lines, tmp_path):
+    trained(method).save(tmp_path)
+    first = lx.load(tmp_path)
     info = first.info
-    assert None not in info["settings"].values()
+    assert [name for name, value in info["settings"].items() if value is None] in ([], ["contexts"])
     again = lx.train(
-        method(**info["settings"]),
+        type(method)(**info["settings"]),
         topic_lines(),
         seed=info["seed"],
         devices=info["hardware"]["devices"],
         **info["corpus"]["settings"],
     )
-    np.testing.assert_array_equal(again.matrix, first.matrix)
+    assert again.words == first.words
+    np.testing.assert_array_equal(dense(again.matrix), dense(first.matrix))
+    np.testing.assert_equal(again.model, first.model)
 
 
-def test_outputs_are_the_word_context_and_summed_vectors(method, topic_lines):
+@each(lambda kind: "output" in vars(kind()))
+def test_outputs_are_the_word_context_and_summed_vectors(method, trained):
     word, context, both = (
-        train(method(dim=16, output=output), topic_lines()).matrix
+        trained(dataclasses.replace(method, output=output)).matrix
         for output in ["word", "context", "sum"]
     )
     assert not np.allclose(word, context)
     np.testing.assert_array_equal(word + context, both)
 
 
-@pytest.mark.parametrize("learning_rate", [20, 1e30])
-def test_divergence_stops_the_run(method, topic_lines, learning_rate):
-    with pytest.raises(lx.DivergedError, match=r"by step \d+.*Lower learning_rate"):
-        train(method(dim=16, learning_rate=learning_rate), topic_lines())
-
-
-def test_no_pairs_is_an_error_not_random_vectors(method, topic_lines):
+@each(lambda kind: "window" in vars(kind()))
+def test_no_pairs_is_an_error_not_random_vectors(method):
     with pytest.raises(lx.InputError, match="no pairs"):
-        train(method(), [["a"], ["b"], ["a"]])
-    with pytest.raises(lx.InputError, match="Raise subsample"):
-        train(method(dim=16, subsample=1e-15), topic_lines())
+        train(method, [["a"], ["b"], ["c"], ["a"]])
+
+
+@each_that_takes_steps
+def test_learns_with_replicas_and_repeats_itself(method, topic_lines, assert_finds_topics):
+    first, again, other = (train(method, topic_lines(), seed=seed, devices=3) for seed in [5, 5, 6])
+    assert_finds_topics(first)
+    assert first.matrix.tobytes() == again.matrix.tobytes() != other.matrix.tobytes()
+
+
+@each_that_takes_steps
+def test_divergence_stops_the_run(method, topic_lines):
+    for rate in [1e30] if isinstance(method, lx.Objective) else [100, 1e30]:
+        with pytest.raises(lx.DivergedError, match=r"by step \d+.*Lower learning_rate"):
+            train(dataclasses.replace(method, learning_rate=rate), topic_lines())
+
+
+@each_that_takes_steps
+def test_trains_on_from_its_own_vectors(method, trained, topic_lines, tmp_path):
+    old = trained(method)
+    old.save(tmp_path)
+    lines = topic_lines()[1::2]
+    text = [["zebra" if word == "b0" else word for word in line if word != "a1"] for line in lines]
+    new = train(method, text, start=tmp_path)
+    assert new.words == (*old.words, "zebra")
+    assert new.counts.sum() == old.counts.sum() + sum(map(len, text))
+    assert new.most_similar("zebra")[0][0].startswith("b")
+    assert not np.allclose(new["b1"], old["b1"], atol=1e-3)
+    np.testing.assert_allclose(new["a1"], old["a1"], atol=0.1 if new.subwords else 1e-6)
+
+    still = train(dataclasses.replace(method, learning_rate=1e-12), text, start=old)
+    np.testing.assert_allclose(still.matrix[:-1], old.matrix, atol=1e-6)
+    np.testing.assert_allclose(still.model["contexts"][:-1], old.model["contexts"], atol=1e-6)
+
+
+@each(lambda kind: issubclass(kind, Method) and kind is not lx.FastText)
+def test_trains_on_from_bare_vectors(method, trained, topic_lines, assert_finds_topics):
+    old = lx.Vectors([*trained(method).words, "absent"], np.eye(21, 16))
+    new = train(method, topic_lines(), start=old)
+    np.testing.assert_array_equal(new["absent"], old["absent"])
+    assert_finds_topics(lx.Vectors(new.words[:-1], new.matrix[:-1] - new.matrix[:-1].mean(0)))

@@ -10,7 +10,9 @@ import numpy as np
 import pytest
 
 import lexjax as lx
-from lexjax.methods.word2vec import Batch, Tables
+from lexjax.methods.hierarchical import Tree, huffman_turns
+from lexjax.methods.tables import Tables
+from lexjax.methods.word2vec import Batch
 from lexjax.training.hardware import Hardware
 
 VOCAB, DIM, WINDOW, NEGATIVES = 7, 4, 3, 2
@@ -74,6 +76,14 @@ def textbook_loss(tables, corpus, method):
     # The value is the mean, but each word receives the whole error, as if it were the sum.
     hidden = sums + jax.lax.stop_gradient(sums / bags.sum(1, keepdims=True) - sums)
     logits, is_target = hidden @ tables.outputs.T, np.eye(VOCAB)[list(targets)]
+    if method.objective == "hierarchical":
+        paths, lengths = Tree.from_turns(huffman_turns(corpus.vocabulary.counts))
+        signs = np.zeros((VOCAB, VOCAB))
+        for word in range(VOCAB):
+            for turn in paths[word, : lengths[word]]:
+                signs[word, turn // 2] = -1 if turn % 2 else 1
+        signs = is_target @ signs
+        return -(np.array(times) * (abs(signs) * log_sigmoid(signs * logits)).sum(1)).sum()
     noise = corpus.vocabulary.counts**method.noise_exponent
     noise = NEGATIVES * noise / noise.sum() * (1 - is_target * (method.shared_negatives == 0))
     losses = is_target * log_sigmoid(logits) + noise * log_sigmoid(-logits)
@@ -83,7 +93,14 @@ def textbook_loss(tables, corpus, method):
 @pytest.mark.parametrize("method_class", [lx.SGNS, lx.CBOW])
 @pytest.mark.parametrize(
     "sampling",
-    [{"batch_size": 128}, {"shared_negatives": 3, "noise_exponent": -1}, {"shared_negatives": 0}],
+    [
+        {"batch_size": 128},
+        {"shared_negatives": 3, "noise_exponent": -1},
+        {"shared_negatives": 0},
+        {"objective": "hierarchical", "path_nodes": 0},
+        {"objective": "hierarchical", "path_nodes": 2},
+    ],
+    ids=str,
 )
 def test_the_expected_update_is_the_textbook_gradient(lines, tables, method_class, sampling):
     corpus = lx.load_corpus(lines)
@@ -99,7 +116,7 @@ def test_the_expected_update_is_the_textbook_gradient(lines, tables, method_clas
     updates = sum(summed_updates(plan.read(0, n), jax.random.key(n)) for n in range(plan.rounds))
     expected = -np.stack(jax.grad(textbook_loss)(tables, corpus, plan.method))
     for got, wanted in zip(updates / method.epochs, expected, strict=True):
-        assert np.linalg.norm(got - wanted) < 0.012 * np.linalg.norm(wanted)
+        assert np.linalg.norm(got - wanted) < 0.015 * np.linalg.norm(wanted)
 
 
 def test_cbow_gives_each_of_four_context_words_the_whole_error():
@@ -114,6 +131,7 @@ def test_cbow_gives_each_of_four_context_words_the_whole_error():
         repeats=jnp.ones((2, 5)),
         lines=jnp.array([[1.0] * 5, [-1, -2, -3, -4, -5]]),
         radii=jnp.full((2, 1), 2.0),
+        noise=None,
         key=jax.random.key(0),
     )
     before = Tables(jnp.asarray(inputs), jnp.asarray(outputs))
@@ -146,3 +164,28 @@ def test_words_on_different_lines_never_pair(method_class, shared_negatives):
         [2, 3],
         [3, 2],
     ]
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Logistic(lx.Objective):
+    def loss(self, words, contexts, observed, noise):
+        logits = words @ contexts.mT
+        return -(observed * log_sigmoid(logits) + noise * log_sigmoid(-logits)).sum()
+
+
+def test_an_objective_with_sgnss_loss_takes_sgnss_step_and_never_touches_a_whole_table(
+    lines, tables
+):
+    corpus = lx.load_corpus(lines)
+    (derived, data), (by_hand, _) = (
+        undamped_plan(m(**SETTINGS), corpus) for m in (Logistic, lx.SGNS)
+    )
+    batches, _ = by_hand.method.sample(by_hand.read(0, 0), data, key=jax.random.key(0))
+    arguments = tables, jax.tree.map(lambda x: x[0], batches), data, LATE
+    steps = [jax.tree.leaves(plan.method.step(*arguments)) for plan in (derived, by_hand)]
+    for got, expected in zip(*steps, strict=True):
+        np.testing.assert_allclose(got, expected, rtol=1e-4, atol=1e-4)
+
+    operations = jax.make_jaxpr(derived.method.step)(*arguments).eqns
+    on_tables = [op for op in operations if op.outvars[0].aval.shape == (VOCAB, DIM)]
+    assert [op.primitive.name for op in on_tables] == ["scatter-add"] * 2

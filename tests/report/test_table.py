@@ -1,5 +1,5 @@
 import lexjax as lx
-from lexjax.report.table import align
+from lexjax.columns import align
 
 
 def test_a_table_shows_value_interval_coverage_and_sections(royals, write):

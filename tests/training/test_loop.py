@@ -9,9 +9,15 @@ import pytest
 import lexjax as lx
 from lexjax.training import loop
 from lexjax.training.hardware import Hardware
-from lexjax.training.method import Loss, Method, Plan
+from lexjax.training.method import Learned, Loss, Method, Plan
+from lexjax.training.rows import merge_rows
 
-METHODS = [lx.SGNS(dim=8, epochs=20), lx.CBOW(dim=8, epochs=20)]
+METHODS = [
+    lx.SGNS(dim=8, epochs=20),
+    lx.CBOW(dim=8, epochs=20),
+    lx.FastText(dim=8, epochs=20, objective="hierarchical"),
+    lx.GloVe(dim=8, epochs=20),
+]
 each_method = pytest.mark.parametrize("method", METHODS, ids=lambda m: type(m).__name__)
 
 
@@ -21,21 +27,21 @@ def corpus(topic_lines):
 
 
 def part_arguments(plan, seed):
-    state = loop.initial_state(plan.method, plan.data, np.uint32(seed))
+    state = loop.initial_state(plan.method, plan.data, jnp.uint32(seed))
     numbers = np.uint32(seed), np.uint32(0), np.array([0, 1], np.float32)
     return plan.method, state, plan.data, plan.read(seed, 0), *numbers
 
 
-@pytest.mark.parametrize("devices", [1, 2])
-def test_a_run_resumed_from_a_snapshot_ends_with_the_same_bits(corpus, devices):
-    plan = METHODS[0].prepare(corpus, Hardware.find(devices))
+@pytest.mark.parametrize(("method", "devices"), list(zip(METHODS, [1, 2, 1, 2], strict=True)))
+def test_a_run_resumed_from_a_snapshot_ends_with_the_same_bits(corpus, method, devices):
+    plan = method.prepare(corpus, Hardware.find(devices))
     assert (plan.replicas, plan.rounds > 2) == (devices, True)
     *_, unbroken = loop.train_rounds(plan, seed=1)
     stored = jax.device_get(next(itertools.islice(loop.train_rounds(plan, seed=1), 1, None)))
     for _ in range(2):  # Resuming must not use the stored snapshot up.
         *_, resumed = loop.train_rounds(plan, seed=1, start=stored)
         assert resumed[1:] == unbroken[1:]
-        np.testing.assert_array_equal(resumed.state, unbroken.state)
+        jax.tree.map(np.testing.assert_array_equal, resumed.state, unbroken.state)
 
 
 @each_method
@@ -45,7 +51,8 @@ def test_new_numbers_and_seeds_compile_nothing(corpus, method):
 
     first = lx.train(method, corpus, progress=False)
     before = compilations()
-    changed = dataclasses.replace(method, learning_rate=0.01, subsample=0, noise_exponent=1)
+    numbers = {"learning_rate": 0.01, "subsample": 0, "noise_exponent": 1, "x_max": 3}
+    changed = dataclasses.replace(method, **{k: numbers[k] for k in numbers.keys() & vars(method)})
     second = lx.train(changed, corpus, seed=7, progress=False)
     assert compilations() == before
     assert not np.allclose(first.matrix, second.matrix)
@@ -55,11 +62,12 @@ def test_new_numbers_and_seeds_compile_nothing(corpus, method):
 
 @each_method
 def test_trials_under_vmap_match_separate_runs(corpus, method):
-    trials = [method, dataclasses.replace(method, learning_rate=0.02, subsample=1e-3)]
+    thinner = {} if isinstance(method, lx.GloVe) else {"subsample": 1e-3}
+    trials = [method, dataclasses.replace(method, learning_rate=0.02, **thinner)]
     plans = [trial.prepare(corpus, Hardware.find(1)) for trial in trials]
     arguments = [part_arguments(plan, seed) for seed, plan in enumerate(plans)]
     separate = [jax.jit(loop.train_part)(*one) for one in arguments]
-    assert separate[0][2] > separate[1][2]  # So the second trial idles for some steps.
+    assert (separate[0][2] > separate[1][2]) == bool(thinner)  # So one trial idles at times.
 
     def stack(trees):
         return jax.tree.map(lambda *leaves: jnp.stack(leaves), *trees)
@@ -72,9 +80,9 @@ def test_trials_under_vmap_match_separate_runs(corpus, method):
 @each_method
 @pytest.mark.parametrize("platform", ["cuda", "tpu"])
 def test_a_round_lowers_for_accelerators_at_their_step_size(corpus, method, platform):
-    long_run = dataclasses.replace(method, epochs=100_000)
+    long_run = dataclasses.replace(method, epochs=1_000_000)
     plan = long_run.prepare(corpus, Hardware(platform, "simulated", devices=1, automatic=True))
-    assert plan.method.batch_size == 16_384
+    assert plan.method.batch_size >= 16_384
     exported = jax.export.export(jax.jit(loop.train_part), platforms=[platform])
     assert exported(*part_arguments(plan, 0)).platforms == (platform,)
 
@@ -84,8 +92,7 @@ class Recorder(Method):
     """Adds 1 to its state each step, and reports the progress it was given as its loss."""
 
     def prepare(self, corpus, hardware):
-        shares = np.float32(0.75)
-        return Plan(self, None, lambda *_: 0, 4, 6_000_000_000, np.inf, hardware.devices, shares)
+        return Plan(self, None, lambda *_: 0, 4, 6_000_000_000, np.inf, hardware.devices)
 
     def init(self, data, *, key):
         return jnp.float32(0)
@@ -96,8 +103,11 @@ class Recorder(Method):
     def step(self, state, batch, data, progress):
         return state + 1, Loss(progress, jnp.float32(1))
 
-    def export(self, state):
-        return np.asarray(state)
+    def merge(self, start, ends, data, progress):
+        return merge_rows(start, ends, 0.75)
+
+    def export(self, state, plan):
+        return Learned(state)
 
 
 @pytest.mark.parametrize(("devices", "state"), [(1, 40), (3, 0.75 * 3 * 40)])

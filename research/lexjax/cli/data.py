@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import tyro
 
+from lexjax.columns import align
 from lexjax.errors import InputError, NotFoundError, did_you_mean
 
 
@@ -19,10 +20,9 @@ def data(
         action: list shows the catalogue; fetch downloads and prints paths; clean frees the cache.
         names: The data sets to fetch, or to list.
     """
-    from lexjax.corpus.loading import corpus_cache
+    from lexjax.corpus.cache import corpus_cache
     from lexjax.datasets.catalogue import DATASETS
     from lexjax.datasets.finding import find, is_here
-    from lexjax.report.table import align
 
     for name in names:
         if name.lower() not in DATASETS:

@@ -5,45 +5,60 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import tyro
 
 import lexjax
-from lexjax.cli import data, evaluate, query, train
+from lexjax.cli import data, documents, evaluate, matrices, query, train
 from lexjax.errors import LexjaxError
+
+_GROUPS = {
+    "train": "Train word vectors on a corpus and save them.",
+    "vectorize": "Turn documents into a sparse matrix: one-hot, bag of words or TF-IDF.",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
 
-    def train_method() -> None:
-        """Train word vectors on a corpus and save them."""
-
     commands = {
-        "train": train_method,
+        "train": train.COMMANDS,
         "eval": evaluate.evaluate,
         "query": query.query,
+        "count": matrices.count,
+        "vectorize": matrices.VECTORIZERS,
+        "embed": documents.embed,
+        "score": documents.score,
         "data": data.data,
     }
     with plain_messages():
-        if words[:1] == ["train"]:
-            _dispatch("lexjax train", train_method.__doc__, train.COMMANDS, words[1:])
-        else:
-            _dispatch("lexjax", lexjax.__doc__, commands, words)
+        _dispatch("lexjax", lexjax.__doc__, commands, words)
     return 0
 
 
 def _dispatch(prog: str, about: str | None, commands: Mapping[str, Any], words: list[str]) -> None:
     """Builds the parser of the command named first; only help and errors need them all."""
     config = (tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff)
-    if words and words[0] in commands:
-        tyro.cli(commands[words[0]], prog=f"{prog} {words[0]}", args=words[1:], config=config)
-    else:
+    if not words or words[0] not in commands:
+        listed = {name: _heading(name) if name in _GROUPS else c for name, c in commands.items()}
         tyro.extras.subcommand_cli_from_dict(
-            dict(commands), prog=prog, description=about, args=words or ["--help"], config=config
+            listed, prog=prog, description=about, args=words or ["--help"], config=config
         )
+    elif words[0] in _GROUPS:
+        _dispatch(f"{prog} {words[0]}", _GROUPS[words[0]], commands[words[0]], words[1:])
+    else:
+        tyro.cli(commands[words[0]], prog=f"{prog} {words[0]}", args=words[1:], config=config)
+
+
+def _heading(group: str) -> Callable[[], None]:
+    """Stands for a group of commands in the list of commands."""
+
+    def heading() -> None: ...
+
+    heading.__doc__ = _GROUPS[group]
+    return heading
 
 
 @contextlib.contextmanager

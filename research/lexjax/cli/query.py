@@ -7,6 +7,7 @@ from typing import Annotated
 import tyro
 
 import lexjax as lx
+from lexjax.columns import align
 
 
 def query(
@@ -22,8 +23,6 @@ def query(
         expression: Words joined by + and -.
         topn: How many words to print.
     """
-    from lexjax.report.table import align
-
     loaded = lx.load(vectors)
     positive, negative = parse_expression(" ".join(expression), loaded)
     nearest = loaded.most_similar(positive, negative, topn)

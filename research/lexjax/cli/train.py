@@ -4,30 +4,32 @@ import dataclasses
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import tyro
 
 import lexjax as lx
+from lexjax.cli.text import Places, changed, corpus_files
 from lexjax.corpus.settings import CorpusSettings
-from lexjax.files import check_writable
 from lexjax.methods.settings import SETTINGS
-from lexjax.settings import Settings, setting
+from lexjax.settings import Settings
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Run(Settings):
+class Run:
     """What to train on, and where the vectors go."""
 
-    corpus: Annotated[tuple[str, ...], tyro.conf.arg(metavar="PATH_OR_NAME ...")]
+    corpus: Places
     """Files, folders, globs, a name from `lexjax data`, or - for standard input."""
     out: Path
     """The folder to save to, or the file if it is in a word2vec format."""
     out_format: Literal["lexjax", "word2vec-text", "word2vec-binary"] = "lexjax"
     """Only lexjax's own format keeps the counts, settings and text normalisation."""
-    seed: int = setting(0, low=0, high=2**32 - 1)
+    start: Path | None = None
+    """Vectors to train on from. Their words are kept, and new ones are added."""
+    seed: int = 0
     """Fixes every random choice."""
-    devices: int | None = setting(None, low=1)
+    devices: int | None = None
     """On CPU, how many cores to use. None: up to 4, and fewer for a small corpus."""
     quiet: bool = False
     """Show no progress."""
@@ -35,14 +37,17 @@ class Run(Settings):
 
 def _train(name: str, run: Run, settings: Settings, text: CorpusSettings) -> None:
     out = run.out.expanduser()
+    if name == "PPMI" and run.out_format != "lexjax":
+        raise lx.InputError("PPMI's vectors are sparse, which only --out-format lexjax can hold.")
     files = _check_places(run, out)
     vectors = lx.train(
         getattr(lx, name)(**vars(settings)),
         files,
         seed=run.seed,
+        start=run.start,
         devices=run.devices,
         progress=not run.quiet,
-        **vars(text),
+        **changed(text),
     )
     if run.out_format == "lexjax":
         vectors.save(out)
@@ -54,20 +59,13 @@ def _train(name: str, run: Run, settings: Settings, text: CorpusSettings) -> Non
 
 def _check_places(run: Run, out: Path) -> list[Path]:
     """The corpus's files, once it is clear that the vectors can be saved without harming them."""
-    from lexjax.corpus.places import find_files
     from lexjax.vectors.native import FILE_NAME
 
     if run.out_format == "lexjax" and out.suffix in (".bin", ".txt", ".vec", ".gz"):
         raise lx.InputError(
             f"--out {out} is named like a file. Name a folder, or set --out-format."
         )
-    target = out / FILE_NAME if run.out_format == "lexjax" else out
-    check_writable(target)
-    files = [file for place in run.corpus for file in find_files(place)]
-    corpus = {path.resolve() for path in [*map(Path, run.corpus), *files]}
-    if corpus & {target.resolve(), *target.resolve().parents}:
-        raise lx.InputError(f"--out {out} would be part of the corpus. Choose another place.")
-    return files
+    return corpus_files(run.corpus, out / FILE_NAME if run.out_format == "lexjax" else out)
 
 
 def _command(name: str, settings_class: Any) -> Callable[..., None]:

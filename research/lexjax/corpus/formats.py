@@ -1,7 +1,8 @@
 """The text inside corpus files: plain text, JSON Lines, CSV, Parquet, WikiExtractor, archives.
 
 Every reader yields marked text: UTF-8 in pieces that end between words, with a marker wherever a
-line, record or file ends. Markers are bytes that UTF-8 never uses, so no text can pass for one.
+line, record or file ends, and in place of an empty record. Markers are bytes that UTF-8 never uses,
+so no text can pass for one.
 """
 
 import codecs
@@ -20,7 +21,7 @@ from lexjax.corpus.settings import CorpusSettings
 from lexjax.errors import InputError
 from lexjax.files import damaged, decoding, decompressed
 
-END_OF_LINE, END_OF_RECORD, END_OF_FILE = MARKERS = (b"\xfd", b"\xfe", b"\xff")
+END_OF_LINE, END_OF_RECORD, END_OF_FILE, NO_WORD = MARKERS = (b"\xfc", b"\xfd", b"\xfe", b"\xff")
 
 BLOCK_CHARS = 1 << 22
 MAX_UNBROKEN_CHARS = 1 << 24
@@ -66,7 +67,8 @@ def read_file(
                         yield from read_file(file, f"{name}/{member}", settings, depth + 1)
             except (zipfile.BadZipFile, tarfile.TarError) as error:
                 raise damaged(name, error) from error
-        elif (settings.format or named) == "parquet":
+            return
+        if (settings.format or named) == "parquet":
             yield from mark_records(_parquet(_seekable(source, stream), name, settings.text_column))
         else:
             yield from _read_text(stream, name, settings.format or named, settings)
@@ -75,7 +77,8 @@ def read_file(
 
 def mark_records(texts: Iterable[str]) -> Iterator[bytes]:
     for text in texts:
-        yield b"%b %b " % (_mark_lines(text, END_OF_LINE), END_OF_RECORD)
+        marked = _mark_lines(text, END_OF_LINE) if text and not text.isspace() else NO_WORD
+        yield b"%b %b " % (marked, END_OF_RECORD)
 
 
 def _mark_lines(text: str, marker: bytes) -> bytes:
@@ -157,7 +160,8 @@ def _articles(lines: IO[str]) -> Iterator[str]:
     def is_tag(line: str) -> bool:
         return line.startswith(("<doc ", "</doc>"))
 
-    return ("".join(group) for tag, group in itertools.groupby(lines, is_tag) if not tag)
+    texts = ("".join(group) for tag, group in itertools.groupby(lines, is_tag) if not tag)
+    return itertools.filterfalse(str.isspace, texts)
 
 
 def _json_lines(lines: IO[str], name: str, column: str) -> Iterator[str]:
@@ -199,12 +203,14 @@ def _csv(lines: IO[str], name: str, column: str) -> Iterator[str]:
     )
     try:
         for row in rows:
+            if not "".join(row).strip():
+                continue
             if len(header) == 1:
                 yield separator.join(row)
             elif any(cell.strip() for cell in row[len(header) :]):
                 raise csv.Error(f"{len(row)} cells under a header of {len(header)}")
-            elif position < len(row):
-                yield row[position]
+            else:
+                yield row[position] if position < len(row) else ""
     except csv.Error as error:
         raise InputError(
             f"{name}, line {skipped + rows.line_num}: {error}. Put quotes around text that holds "
@@ -226,17 +232,19 @@ def _find_header(head: list[str], name: str, column: str) -> tuple[int, str, lis
     """The header's line number, separator and names, and the text column's position."""
     widest: list[str] = []
     above: dict[str, list[str]] = {}
+    doubt = ""
     for number, line in enumerate(head, 1):
         splits = {s: next(csv.reader([line], delimiter=s, skipinitialspace=True)) for s in ",\t;|"}
         for separator, header in sorted(splits.items(), key=lambda split: -len(split[1])):
-            # Under a row as wide and as full, this is data that happens to hold the name.
-            is_data = len(header) > 2 and len(header) == sum(map(bool, above.get(separator, [])))
-            if not is_data and (found := _find_column(header, column)) is not None:
-                return number, separator, header, header.index(found)
+            if (found := _find_column(header, column)) is not None:
+                # Under a row as wide and as full, this may be data that happens to hold the name.
+                if len(header) < 3 or len(header) != sum(map(bool, above.get(separator, []))):
+                    return number, separator, header, header.index(found)
+                doubt = doubt or f" If line {number} is the header, delete the lines above it."
             if len(widest) < 2 and len(header) > len(widest):
                 widest = header
         above = splits
-    raise _no_column(name, column, widest)
+    raise InputError(f"{_no_column(name, column, widest)}{doubt}")
 
 
 def _parquet(source: Path | IO[bytes], name: str, column: str) -> Iterator[str]:
@@ -249,7 +257,7 @@ def _parquet(source: Path | IO[bytes], name: str, column: str) -> Iterator[str]:
         if key is None:
             raise _no_column(name, column, file.schema_arrow.names)
         for batch in file.iter_batches(batch_size=1024, columns=[key]):
-            yield from batch[0].cast(pa.large_string()).drop_null().to_pylist()
+            yield from batch[0].cast(pa.large_string()).fill_null("").to_pylist()
     except pa.ArrowException as error:
         raise InputError(
             f"{name} is not Parquet with text in column {column!r} ({error}). Check the file and "

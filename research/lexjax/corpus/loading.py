@@ -1,107 +1,99 @@
 """Encoding a corpus once, and finding it in the cache after that."""
 
 import dataclasses
-import errno
 import hashlib
 import itertools
-import json
 import os
 import shutil
 import sys
-import tempfile
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from lexjax.corpus import formats
+from lexjax.corpus import cache, formats
 from lexjax.corpus.corpus import Corpus
 from lexjax.corpus.places import STANDARD_INPUT, find_files, names_a_place
+from lexjax.corpus.recipe import Recipe
 from lexjax.corpus.settings import CorpusSettings
-from lexjax.corpus.tokenizer import Tokenizer
+from lexjax.corpus.tokenizer import Tokenizer, are_lower_case
 from lexjax.corpus.vocabulary import read_stop_words
 from lexjax.errors import InputError
-from lexjax.files import PathLike, cache_folder
+from lexjax.files import PathLike
 
 Source = PathLike | Iterable[PathLike] | Iterable[Sequence[str]]
 
-_CACHE_VERSION = 1  # Raise it whenever the same files and settings would encode differently.
+_CACHE_VERSION = 2  # Raise it whenever the same files and settings would encode differently.
+_DECIDING_WHAT_A_WORD_IS = ("lowercase", "turkish_i", "split", "stop_words")
 
 
-def corpus_cache() -> Path:
-    return cache_folder() / "encoded"
-
-
-def load_corpus(source: Source, **settings: Any) -> Corpus:
+def load_corpus(source: Corpus | Source, **settings: Any) -> Corpus:
     """Reads and encodes a corpus, with `settings` as in `CorpusSettings`.
 
     `source` is a file, folder, glob or catalogue name, or a list of those; "-" for standard input;
     or any iterable of token lists (taken as they are) or of strings of text. Files are encoded
     once and cached by their content. Anything else is read once, into a temporary folder.
     """
-    options = CorpusSettings.from_mapping(settings)
-    stop_words = read_stop_words(options.stop_words)
-    tokenizer = Tokenizer(options.lowercase, options.turkish_i, options.split)
-    normal_stop_words = frozenset(map(tokenizer.normalize, stop_words))
+    if not isinstance(source, Corpus):
+        return _load(source, CorpusSettings.from_mapping(settings))
+    if settings:
+        raise InputError(f"This corpus is already encoded. Give {settings} to its load_corpus.")
+    return source
+
+
+def load_like(
+    earlier: Mapping[str, Any], known: Sequence[str], source: Corpus | Source, **settings: Any
+) -> Corpus:
+    """New text for a model, split into words and phrases as its corpus was.
+
+    `earlier` is that corpus's `describe()`. The `known` words come first in the vocabulary,
+    however seldom they occur.
+    """
+    if isinstance(source, Corpus):
+        raise InputError("New text is encoded with the model's words. Give it, not a Corpus of it.")
+    recorded = earlier.get("settings") or {"lowercase": are_lower_case(known)}
+    inherited = {name: recorded[name] for name in recorded.keys() & _DECIDING_WHAT_A_WORD_IS}
+    options = CorpusSettings.from_mapping(inherited | settings)
+    return _load(source, options, known, earlier.get("phrases", ()))
+
+
+def _load(
+    source: Source,
+    settings: CorpusSettings,
+    known: Sequence[str] = (),
+    phrases: Sequence[list[list[str]]] = (),
+) -> Corpus:
+    as_given = sorted(set(read_stop_words(settings.stop_words)))
+    tokenizer = Tokenizer(settings.lowercase, settings.turkish_i, settings.split)
 
     first, items = _peek([source] if isinstance(source, str | os.PathLike) else source)
-    if not (isinstance(source, str) or names_a_place(first)):
-        if not isinstance(first, str):
-            return _encode(items, None, frozenset(stop_words), options)
-        records = formats.mark_records(map(_as_text, items))
-        return _encode(records, tokenizer, normal_stop_words, options)
+    in_files = isinstance(source, str) or names_a_place(first)
+    is_text = in_files or isinstance(first, str)
+    stop_words = sorted(set(map(tokenizer.normalize, as_given))) if is_text else as_given
+    settings = dataclasses.replace(settings, stop_words=tuple(stop_words))
+    recipe = Recipe(settings, tokenizer if is_text else None, known, phrases)
+    if not in_files:
+        return _encode(formats.mark_records(map(_as_text, items)) if is_text else items, recipe)
 
     paths = [path for place in items for path in find_files(place)]
-    text = itertools.chain.from_iterable(_read(path, options) for path in paths)
+    text = itertools.chain.from_iterable(_read(path, settings) for path in paths)
     if not all(path.is_file() and path != STANDARD_INPUT for path in paths):
-        return _encode(text, tokenizer, normal_stop_words, options)  # A pipe reads only once.
-    folder = corpus_cache() / _cache_key(paths, options, normal_stop_words)
-    if folder.exists():
-        try:
-            return Corpus.open(folder)
-        except (OSError, ValueError):  # Damaged: an entry appears whole, or not at all.
-            shutil.rmtree(folder, ignore_errors=True)
-    return _encode(text, tokenizer, normal_stop_words, options, folder)
+        return _encode(text, recipe)  # A pipe reads only once.
+    folder = cache.corpus_cache() / _cache_key(paths, recipe)
+    cached = cache.reopened(folder, Corpus.open)
+    return _encode(text, recipe, folder) if cached is None else cached
 
 
-def _encode(
-    content: Iterable[Any],
-    tokenizer: Tokenizer | None,
-    stop_words: frozenset[str],
-    settings: CorpusSettings,
-    destination: Path | None = None,
-) -> Corpus:
+def _encode(content: Iterable[Any], recipe: Recipe, destination: Path | None = None) -> Corpus:
     from lexjax.corpus.encoding import encode  # Imports Arrow, which a cached corpus does without.
 
-    try:
-        corpus_cache().mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(prefix="scratch-", dir=corpus_cache()))
-    except OSError as error:
-        raise _cache_failure(error) from error
-    try:
-        encode(content, tokenizer, stop_words, settings, scratch)
-        if destination:
-            try:
-                scratch.rename(destination)
-            except OSError:
-                if not destination.exists():  # If it does, another process wrote the same bytes.
-                    raise
-                shutil.rmtree(scratch)
-        corpus = Corpus.open(destination or scratch)
-    except BaseException as error:
-        shutil.rmtree(scratch, ignore_errors=True)
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise _cache_failure(error) from error
-        raise
-    weakref.finalize(corpus.ids, shutil.rmtree, scratch, ignore_errors=True)
+    folder = destination or cache.scratch_name(cache.corpus_cache())
+    with cache.building(folder) as scratch:
+        encode(content, recipe, scratch)
+    corpus = Corpus.open(folder)
+    if not destination:
+        weakref.finalize(corpus.ids, shutil.rmtree, folder, ignore_errors=True)
     return corpus
-
-
-def _cache_failure(error: OSError) -> InputError:
-    return InputError(
-        f"Cannot write to {corpus_cache()} ({error.strerror}). Set LEXJAX_CACHE to another "
-        "folder, or make room with `lexjax data clean`."
-    )
 
 
 def _peek(source: Any) -> tuple[object, Iterator[Any]]:
@@ -127,12 +119,11 @@ def _read(path: Path, settings: CorpusSettings) -> Iterator[bytes]:
     return formats.read_file(path, str(path), settings)
 
 
-def _cache_key(paths: list[Path], settings: CorpusSettings, stop_words: frozenset[str]) -> str:
+def _cache_key(paths: list[Path], recipe: Recipe) -> str:
     """Hashes the bytes themselves: sizes and times miss some edits, and hashing is quick."""
     files = []
     for path in paths:
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         files.append([formats.format_by_name(path.name), digest])
-    recipe = dataclasses.asdict(settings) | {"stop_words": sorted(stop_words)}
-    return hashlib.sha256(json.dumps([_CACHE_VERSION, files, recipe]).encode()).hexdigest()[:32]
+    return cache.key([_CACHE_VERSION, files, vars(recipe.settings), recipe.known, recipe.phrases])

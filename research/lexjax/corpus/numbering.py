@@ -3,7 +3,6 @@
 import collections
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -11,45 +10,56 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from jaxtyping import Int
 
-from lexjax.corpus.formats import END_OF_RECORD, MARKERS
+from lexjax.corpus.formats import END_OF_RECORD, MARKERS, NO_WORD
 from lexjax.corpus.tokenizer import Tokenizer
 from lexjax.errors import InputError
+from lexjax.threads import map_ahead
 
 BATCH_BYTES = 1 << 22
 BATCH_TOKENS = 1 << 20
 REMEMBERED_CHUNKS = 1 << 18
-_SPLITTERS = 2  # More would only wait for the one thread that tokenizes.
+FIRST_WORD = len(MARKERS)
+_WORDLESS: list[Any] = [NO_WORD]
 
 
 class Numbering:
-    """Turns text or tokens into numbers. The markers come first, as 0, 1 and 2."""
+    """Turns text or tokens into numbers. The markers come first, then the `known` words."""
 
-    def __init__(self) -> None:
-        self._numbers: dict[object, int] = collections.defaultdict(
-            itertools.count(len(MARKERS)).__next__, zip(MARKERS, itertools.count(), strict=False)
-        )
+    def __init__(self, known: Iterable[str] = ()) -> None:
+        self._numbers: dict[object, int] = collections.defaultdict(itertools.count().__next__)
+        self.of_words(itertools.chain(MARKERS, known))
+
+    def of_words(self, words: Iterable[object]) -> Int[np.ndarray, " words"]:
+        return np.fromiter(map(self._numbers.__getitem__, words), np.int32)
 
     @property
     def words(self) -> list[str]:
         """The words seen so far, in the order of their numbers."""
-        words: list[Any] = list(self._numbers)[len(MARKERS) :]
+        words: list[Any] = list(self._numbers)[FIRST_WORD:]
         return words if set(map(type, words)) == {str} else list(map(_as_word, words))
 
     def of_text(
         self, text: Iterable[bytes], tokenizer: Tokenizer
     ) -> Iterator[Int[np.ndarray, " tokens"]]:
         """Arrow splits at whitespace and looks the chunks up; only new ones are tokenized."""
-        number = self._numbers.__getitem__
         known = pa.array(MARKERS, pa.large_binary())
-        numbers = pa.array([[number(marker)] for marker in MARKERS], pa.list_(pa.int32()))
-        for chunks in _split_ahead(_batches(text)):
+        numbers = pa.array([[number] for number in range(FIRST_WORD)], pa.list_(pa.int32()))
+        for chunks in map_ahead(_split, _batches(text)):
             distinct = chunks.dictionary.view(pa.large_binary())
-            places = pc.index_in(distinct, known).fill_null(-1).to_numpy().copy()
+            # This way round, the hash table is of the few distinct chunks, and stays in cache.
+            matches = pc.index_in(known, distinct).fill_null(-1).to_numpy()
+            places = np.full(len(distinct) + 1, -1, np.int32)
+            places[matches] = np.arange(len(known))
+            places = places[:-1]
             is_new = places < 0
             new = distinct.filter(is_new)
             places[is_new] = np.arange(len(known), len(known) + len(new))
-            words = (tokenizer(chunk) for chunk in new.view(pa.large_string()).to_pylist())
-            added = pa.array((list(map(number, chunk)) for chunk in words), numbers.type)
+            words: list[Any] = []
+            ends = [0]
+            for chunk in new.view(pa.large_string()).to_pylist():
+                words += tokenizer(chunk) or _WORDLESS * bool(chunk)  # A batch's edge gives "".
+                ends.append(len(words))
+            added = pa.ListArray.from_arrays(np.array(ends, np.int32), self.of_words(words))
             numbers = pa.concat_arrays([numbers, added])
             yield numbers.take(places.take(chunks.indices)).flatten().to_numpy()
             # The chunks seen first include the frequent ones, which are those worth remembering.
@@ -57,10 +67,10 @@ class Numbering:
             numbers = numbers[:REMEMBERED_CHUNKS]
 
     def of_tokens(self, lines: Iterable[Sequence[str]]) -> Iterator[Int[np.ndarray, " tokens"]]:
-        ended = (part for line in lines for part in (_as_line(line), [END_OF_RECORD]))
-        numbers = map(self._numbers.__getitem__, itertools.chain.from_iterable(ended))
+        ended = (part for line in lines for part in (_as_line(line), [NO_WORD, END_OF_RECORD]))
+        tokens = itertools.chain.from_iterable(ended)
         try:
-            while len(batch := np.fromiter(itertools.islice(numbers, BATCH_TOKENS), np.int32)):
+            while len(batch := self.of_words(itertools.islice(tokens, BATCH_TOKENS))):
                 yield batch
         except TypeError as error:
             if "unhashable" not in str(error):  # It may come from the user's own generator.
@@ -100,13 +110,3 @@ def _split(text: bytes) -> pa.DictionaryArray:
     # A view skips the UTF-8 check, which the markers would fail.
     whole = pa.array([text], pa.large_binary()).view(pa.large_string())
     return pc.ascii_split_whitespace(whole).flatten().dictionary_encode()
-
-
-def _split_ahead(batches: Iterable[bytes]) -> Iterator[pa.DictionaryArray]:
-    with ThreadPoolExecutor(_SPLITTERS) as pool:
-        pending: collections.deque[Future[pa.DictionaryArray]] = collections.deque()
-        for batch in batches:
-            pending.append(pool.submit(_split, batch))
-            if len(pending) > _SPLITTERS:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)

@@ -18,6 +18,10 @@ class CorpusSettings(Settings):
     """Keep only this many of the most frequent words."""
     stop_words: str | tuple[str, ...] | None = None
     """Words to drop: 'english', a file of words, or a list of them."""
+    phrases: int = setting(0, low=0, high=8)
+    """Passes that join word pairs, as in new_york. Two passes find phrases of up to 4 words."""
+    phrase_threshold: float = setting(100.0, low=0)
+    """The word2phrase score that a pair must exceed. Lower it to find more phrases."""
     lowercase: bool = True
     """Lower-case the text."""
     turkish_i: bool = False
@@ -43,3 +47,19 @@ class CorpusSettings(Settings):
             raise InputError(
                 f"encoding={self.encoding!r} is unknown. Give one such as utf-8, cp1252 or utf-16."
             ) from None
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class CountSettings(Settings):
+    """How co-occurrences are counted."""
+
+    window: int = setting(5, low=1, high=200)
+    """The most context words on each side."""
+    side: Literal["both", "left", "right"] = "both"
+    """Where a word's contexts are."""
+    weights: Literal["flat", "harmonic", "linear"] = "flat"
+    """A context at distance d counts 1, 1 / d or (window + 1 - d) / window."""
+    subsample: float = setting(0.0, low=0, high=1)
+    """Thin out words above about this share of the text, by one fixed draw. 0 keeps all."""
+    contexts: int | Literal["documents"] | tuple[str, ...] | None = setting(None, low=1)
+    """The columns: all words (None), the N most frequent, a list of words, or 'documents'."""

@@ -2,6 +2,7 @@
 
 import dataclasses
 import unicodedata
+from collections.abc import Iterable
 
 import regex
 
@@ -35,3 +36,8 @@ class Tokenizer:
         if text.isalpha():
             return [text]
         return _WORD.findall(text) if self.split == "words" else text.split()
+
+
+def are_lower_case(words: Iterable[str]) -> bool:
+    """Whether new text must be lower-cased to meet words that came with no tokenizer."""
+    return all(word == word.lower() for word in words)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import regex
-from jaxtyping import Int
+from jaxtyping import Float, Int
 
 from lexjax.corpus.settings import CorpusSettings
 from lexjax.errors import InputError, NotFoundError
@@ -36,6 +36,13 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.words)
 
+    def keep_probabilities(self, subsample: float) -> Float[np.ndarray, " vocab"]:
+        """min(1, √(t/f) + t/f) for a word with share f of the text, as in word2vec's code."""
+        if subsample == 0:
+            return np.ones(len(self))
+        ratio = subsample * self.counts.sum() / np.maximum(self.counts, 1)
+        return np.minimum(1, np.sqrt(ratio) + ratio)
+
 
 def read_stop_words(stop_words: str | tuple[str, ...] | None) -> tuple[str, ...]:
     """The words that the `stop_words` setting stands for."""
@@ -56,25 +63,29 @@ def choose_words(
     counts: Int[np.ndarray, " seen"],
     stop_words: Collection[str],
     settings: CorpusSettings,
+    known: int = 0,
 ) -> list[int]:
-    """The positions in `seen` of the vocabulary's words, in the vocabulary's order."""
+    """The positions in `seen` of the vocabulary's words, in the vocabulary's order.
+
+    The first `known` words are kept, and stay first, whatever their counts.
+    """
     if not seen:
         raise InputError("The corpus has no words. Check that it is the text you meant.")
     _warn_if_unspaced(seen[:10_000])
-    frequent = np.flatnonzero(counts >= settings.min_count).tolist()
-    if not frequent:
+    frequent = (known + np.flatnonzero(counts[known:] >= settings.min_count)).tolist()
+    if not frequent and not known:
         raise InputError(
             f"The vocabulary is empty: min_count={settings.min_count}, but the highest count of "
             f"any word is {counts.max()}. Lower min_count or use a larger corpus."
         )
     chosen = sorted((i for i in frequent if seen[i] not in stop_words), key=seen.__getitem__)
-    if not chosen:
+    if not chosen and not known:
         raise InputError(
             f"The vocabulary is empty: every word that reaches min_count={settings.min_count} is "
             "a stop word. Lower min_count or use fewer stop_words."
         )
-    by_count = np.argsort(-counts[chosen], kind="stable")[: settings.max_vocab]
-    return [chosen[i] for i in by_count]
+    room = settings.max_vocab and max(0, settings.max_vocab - known)
+    return [*range(known), *(chosen[i] for i in np.argsort(-counts[chosen], kind="stable")[:room])]
 
 
 def _warn_if_unspaced(words: Sequence[str]) -> None:

@@ -17,6 +17,7 @@ from jaxtyping import Float, Int
 from lexjax.evaluation.lexicon import UNKNOWN, Lexicon
 from lexjax.evaluation.score import Protocol, Score
 from lexjax.evaluation.statistics import accuracy_interval
+from lexjax.vectors.matrices import dense
 
 EPSILON = 1e-6  # gensim's.
 TILE_WORDS = 4096
@@ -41,6 +42,7 @@ class AnalogyTask:
         prompts = lexicon.rows(w for question in self.questions for w in question.prompt)
         prompts = prompts.reshape(-1, 3)
         answers = lexicon.rows(w for question in self.questions for w in question.answers)
+        answers[~np.isin(answers, lexicon.main_rows[lexicon.candidates])] = UNKNOWN
         owners = np.repeat(range(len(prompts)), [len(q.answers) for q in self.questions])
         known = (prompts != UNKNOWN).all(axis=1)
         known &= np.isin(range(len(prompts)), owners[answers != UNKNOWN])
@@ -68,15 +70,14 @@ def solve(
     asked, places = np.unique(prompts, return_inverse=True)
     places = places.reshape(prompts.shape)
     groups = [(q, *places[q[0], :2], places[q, 2]) for q in _sharing_a_pair(places)]
-    unit = lexicon.vectors.unit
-    asked_vectors = unit[asked]
+    asked_vectors = lexicon.unit(asked)
 
     tile_words = max(64, min(TILE_WORDS, _TILE_CELLS // len(asked)))
     tops, columns = np.empty_like(best), np.empty_like(guesses)
     for start in range(0, len(lexicon.candidates), tile_words):  # A tile's rows stay in cache.
         tile = lexicon.candidates[start : start + tile_words]
         words = lexicon.main_rows[tile]
-        plus, minus = _terms(asked_vectors @ unit[tile].T, rule)
+        plus, minus = _terms(dense(asked_vectors @ lexicon.unit(tile).T), rule)
         excluded = np.flatnonzero(np.isin(words, asked))
         own = np.searchsorted(asked, words[excluded]), excluded
         plus[own] = minus[own] = -np.inf

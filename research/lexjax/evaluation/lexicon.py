@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Self
 
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Float, Int
 
 from lexjax.evaluation.score import Protocol
+from lexjax.vectors import matrices
 from lexjax.vectors.vectors import Vectors
 
 UNKNOWN = -1
@@ -21,6 +22,8 @@ class Lexicon:
         self.vectors = vectors
         self._fold = _folding(vectors, protocol.case_insensitive)
         self._rows: dict[str, int] = {}
+        self._composes = bool(vectors.subwords) and protocol.unseen_words
+        self._composed: list[Float[np.ndarray, "words dim"]] = []
         self._others: Sequence[Lexicon] = ()
         folded = map(self._fold, vectors.words[: protocol.restrict_vocab])
         self.main_rows = np.array([self._rows.setdefault(w, row) for row, w in enumerate(folded)])
@@ -34,17 +37,45 @@ class Lexicon:
         if others:
             shared._others = others
             words = self.vectors.words[: len(self.main_rows)]
-            shared.candidates = np.flatnonzero(shared.rows(words) != UNKNOWN)
+            shared.candidates = np.flatnonzero(np.all([o.can_answer(words) for o in others], 0))
         return shared
 
     def rows(self, words: Iterable[str]) -> Int[np.ndarray, " words"]:
-        """Each word's row, or UNKNOWN."""
+        """Each word's row, or UNKNOWN. A composed word's row is past the vectors' last."""
         words = list(words)
+        if self._composes:
+            self._compose({self._fold(word): word for word in sorted(set(words))})
         found = {word: self._rows.get(self._fold(word), UNKNOWN) for word in set(words)}
         rows = np.array([found[word] for word in words], np.int64)
         for other in self._others:
             rows[other.rows(words) == UNKNOWN] = UNKNOWN
         return rows
+
+    def can_answer(self, words: Iterable[str]) -> list[bool]:
+        """Whether each word is one of those that count, and not composed."""
+        return [0 <= self._rows.get(self._fold(w), UNKNOWN) < len(self.vectors) for w in words]
+
+    def unit(self, rows: Int[np.ndarray, " rows"]) -> matrices.Matrix:
+        """Those rows at length 1."""
+        is_composed = rows >= len(self.vectors)
+        unit = self.vectors.unit[np.where(is_composed, 0, rows)]
+        if is_composed.any():
+            unit[is_composed] = np.concatenate(self._composed)[
+                rows[is_composed] - len(self.vectors)
+            ]
+        return unit
+
+    def _compose(self, spellings: dict[str, str]) -> None:
+        """A word with no n-gram that training met stays unknown."""
+        for folded, word in spellings.items():  # The vectors may know it by another spelling.
+            if word in self.vectors and (row := self.vectors.index(word)) < len(self.main_rows):
+                self._rows.setdefault(folded, int(self.main_rows[row]))
+        new = [folded for folded in spellings if folded not in self._rows]
+        unit = matrices.unit(self.vectors[[spellings[folded] for folded in new]])
+        first = len(self.vectors) + sum(map(len, self._composed))
+        rows = np.where(unit.any(axis=1), first + np.arange(len(new)), UNKNOWN)
+        self._rows.update(zip(new, rows.tolist(), strict=True))
+        self._composed.append(unit)
 
 
 def _folding(vectors: Vectors, case_insensitive: bool) -> Callable[[str], str]:

@@ -14,12 +14,14 @@ DEFAULT_TASKS = ("ws353", "simlex", "google")
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Protocol(Settings):
-    """The rules of scoring. The defaults are gensim's."""
+    """The rules of scoring. The defaults are gensim's, but for `unseen_words`."""
 
     restrict_vocab: int | None = setting(300_000, low=1)
     """Only this many of the most frequent words are known, and can be answers. None: all."""
     case_insensitive: bool = True
     """Match words whatever their case. The most frequent spelling supplies the vector."""
+    unseen_words: bool = True
+    """Let vectors with n-grams, such as fastText's, supply any other word, but not as an answer."""
     analogy: Literal["3cosadd", "3cosmul"] = "3cosadd"
     """How the answers to an analogy are ranked."""
 

@@ -18,9 +18,9 @@ class SimilarityTask:
     def score(self, lexicon: Lexicon, protocol: Protocol) -> Score:
         rows = lexicon.rows(word for pair in self.pairs for word in pair).reshape(-1, 2)
         known = (rows != UNKNOWN).all(axis=1)
-        left, right = (lexicon.vectors.unit[side].astype(np.float64) for side in rows[known].T)
+        left, right = (lexicon.unit(side).astype(np.float64) for side in rows[known].T)
         cosines, ratings = np.full(len(rows), np.nan), np.array(self.ratings)
-        cosines[known] = np.vecdot(left, right)
+        cosines[known] = (left * right).sum(axis=1)
         return Score(
             task=self.name,
             metric="spearman",

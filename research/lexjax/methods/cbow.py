@@ -1,7 +1,7 @@
 """Continuous bag of words (Mikolov et al. 2013, arXiv:1301.3781), with negative sampling."""
 
 import dataclasses
-import math
+from typing import ClassVar
 
 import jax.numpy as jnp
 import numpy as np
@@ -10,9 +10,10 @@ from jaxtyping import Array, Bool, Float, Int
 
 from lexjax.methods.negative_sampling import Targets, train_outputs, with_own_negatives
 from lexjax.methods.settings import CBOWSettings
-from lexjax.methods.word2vec import Batch, Data, Tables, Word2Vec
+from lexjax.methods.tables import Tables
+from lexjax.methods.word2vec import Batch, Data, Word2Vec
 from lexjax.training.method import Loss
-from lexjax.training.rows import add_rows, mix, take
+from lexjax.training.rows import add_rows, mix, padded, take
 from lexjax.training.stream import Layout
 
 
@@ -28,13 +29,16 @@ class CBOW(CBOWSettings, Word2Vec):
     edge as at a line's; blocks are cut at new places in each epoch.
     """
 
+    averages_context: ClassVar[bool] = True
+
     def step(
         self, tables: Tables, batch: Batch, data: Data, progress: Float[Array, ""]
     ) -> tuple[Tables, Loss]:
         middle = self.shape.middle
-        in_line = batch.lines[:, middle, None] == batch.lines[:, None, :]
-        reach = jnp.where(in_line, batch.radii[..., None], 0)
-        windows = (reach >= self.shape.distances()).astype(jnp.float32)
+        # Both ways round, as working a mask out again is quicker than transposing it.
+        lines, distances = batch.lines, self.shape.distances()
+        windows = _sees(lines[:, middle, None], batch.radii[:, :, None], lines[:, None], distances)
+        seen_by = _sees(lines[:, None, middle], batch.radii[:, None], lines[..., None], distances.T)
         sums = lax.collapse(mix(windows, take(tables.inputs, batch.ids)), 0, 2)
 
         # Regroup the centres so that each of a group is from a different block.
@@ -42,10 +46,13 @@ class CBOW(CBOWSettings, Word2Vec):
         groups = by_block.T.reshape(-1, self.shared + 1)
         centres, repeats, sizes = (
             take(x.ravel(), groups)
-            for x in (batch.ids[:, middle], batch.repeats[:, middle], windows.sum(-1))
+            for x in (batch.ids[:, middle], batch.repeats[:, middle], seen_by.sum(1))
         )
         means = take(sums, groups) * (1 / jnp.maximum(sizes, 1))[..., None]
-        if self.shared:
+        if data.tree is not None:
+            pairs = (sizes > 0).astype(jnp.float32)[..., None]
+            targets = data.tree.targets(centres, repeats, pairs, self.path_nodes, batch.key)
+        elif self.shared:
             targets = self.group_targets(centres, repeats, sizes > 0, data)
         else:
             negatives = data.noise.draw(batch.key, (*centres.shape, self.negatives))
@@ -54,9 +61,9 @@ class CBOW(CBOWSettings, Word2Vec):
         outputs, errors, rows, loss = train_outputs(tables.outputs, means, targets, rates)
 
         ungrouped = np.argsort(groups, axis=None)[by_block]
-        pulls = take(lax.collapse(mix(errors, rows), 0, 2), ungrouped)
+        pulls = take(lax.collapse(mix(errors.mT, rows), 0, 2), ungrouped)
         rates = self.rates(progress, take(data.damping.inputs, batch.ids), batch.repeats)
-        inputs = add_rows(tables.inputs, batch.ids, mix(windows.mT * rates[..., None], pulls))
+        inputs = add_rows(tables.inputs, batch.ids, mix(seen_by * rates[..., None], pulls))
         return Tables(inputs, outputs), loss
 
     def group_targets(
@@ -68,9 +75,10 @@ class CBOW(CBOWSettings, Word2Vec):
     ) -> Targets:
         """A group's centres are its targets. The noise ratio makes text a sample of the noise."""
         is_own = np.eye(self.shared + 1, dtype=np.float32)
-        counts = has_context.astype(jnp.float32)[:, :, None]
-        weights = take(data.noise_ratio, centres)[:, None, :] * (self.negatives / self.shared)
-        return Targets(centres, repeats, counts * is_own, counts * weights * (1 - is_own))
+        counts = has_context.astype(jnp.float32)[:, None, :]
+        weights = take(data.noise_ratio, centres)[:, :, None] * (self.negatives / self.shared)
+        noise = counts * weights * (1 - is_own)
+        return Targets(centres, repeats, counts * is_own, noise, counts[:, 0])
 
     def layout(self, batch_size: int) -> Layout:
         group, centres = self.shared + 1, self.block_length
@@ -81,4 +89,11 @@ class CBOW(CBOWSettings, Word2Vec):
         return Layout(group * max(1, round(batch_size / (centres * group))), centres, halo)
 
     def enough_shared_negatives(self) -> int:
-        return 8 * math.ceil((self.negatives + 1) / 8) - 1  # Groups of eight suit vector units.
+        return padded(self.negatives + 1) - 1
+
+
+def _sees(
+    centre_lines: Array, radii: Array, word_lines: Array, distances: np.ndarray
+) -> Float[Array, "blocks _ _"]:
+    """1 where a word is in a centre's window."""
+    return (jnp.where(centre_lines == word_lines, radii, 0) >= distances).astype(jnp.float32)

@@ -22,17 +22,19 @@ _GROUPS_PER_MEASURED_GROUP = 16
 class Targets(NamedTuple):
     ids: Int[Array, "groups targets"]
     repeats: Float[Array, "groups targets"]
-    observed: Float[Array, "groups centres targets"]
-    noise: Float[Array, "groups centres targets"]
+    observed: Float[Array, "groups targets centres"]
+    noise: Float[Array, "groups targets centres"]
+    pairs: Float[Array, "groups centres"]
+    """How many words each centre predicts."""
 
 
 class Outcome(NamedTuple):
     outputs: Float[Array, "vocab dim"]
     """The output table after the step."""
-    errors: Float[Array, "groups centres targets"]
+    errors: Float[Array, "groups targets centres"]
     """-∂L/∂(h·u)."""
     rows: Float[Array, "groups targets dim"]
-    """The targets' rows before the step: `mix(errors, rows)` is -∂L/∂h."""
+    """The targets' rows before the step: `mix(errors.mT, rows)` is -∂L/∂h."""
     loss: Loss
 
 
@@ -45,14 +47,18 @@ def train_outputs(
     """One step of SGD on the output table."""
     observed, weights = targets.observed, targets.observed + targets.noise
     rows = take(outputs, targets.ids)
-    logits = jnp.einsum("gcd,gtd->gct", hidden, rows)
+    logits = jnp.einsum("gtd,gcd->gtc", rows, hidden)
     errors = observed - weights * jax.nn.sigmoid(logits)
-    outputs = add_rows(outputs, targets.ids, mix(errors.mT * rates[..., None], hidden))
+    outputs = add_rows(outputs, targets.ids, mix(errors * rates[..., None], hidden))
 
-    # Logarithms are dear, and only the progress bar needs them: a few groups stand for all.
-    few = slice(-(-len(logits) // _GROUPS_PER_MEASURED_GROUP))
-    losses = weights[few] * jax.nn.softplus(logits[few]) - observed[few] * logits[few]
-    return Outcome(outputs, errors, rows, Loss(losses.sum(), observed[few].sum()))
+    weights, observed, logits, pairs = map(measured, (weights, observed, logits, targets.pairs))
+    losses = weights * jax.nn.softplus(logits) - observed * logits
+    return Outcome(outputs, errors, rows, Loss(losses.sum(), pairs.sum()))
+
+
+def measured(groups: Float[Array, "groups ..."]) -> Float[Array, "few ..."]:
+    """Logarithms are dear, and only the progress bar needs them: a few groups stand for all."""
+    return groups[: -(-len(groups) // _GROUPS_PER_MEASURED_GROUP)]
 
 
 def with_own_negatives(
@@ -69,5 +75,7 @@ def with_own_negatives(
     return Targets(
         candidates.reshape(len(ids), -1),
         jnp.where(is_first, repeats[..., None], 1).reshape(len(ids), -1),
-        *(weights.reshape(len(ids), 1, -1).astype(jnp.float32) for weights in (observed, noise)),
+        observed.reshape(len(ids), -1, 1).astype(jnp.float32),
+        noise.reshape(len(ids), -1, 1).astype(jnp.float32),
+        is_pair.sum(-1, keepdims=True, dtype=jnp.float32),
     )

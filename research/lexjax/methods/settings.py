@@ -1,14 +1,20 @@
 """The settings of the built-in methods. They stand apart so that `--help` needs no JAX."""
 
 import dataclasses
+import math
 from typing import Literal
 
+from lexjax.corpus.settings import CountSettings
+from lexjax.errors import InputError
 from lexjax.settings import Settings, setting
+
+MOST_SHARED_NEGATIVES = 1024
+Output = Literal["word", "context", "sum"]
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Word2VecSettings(Settings):
-    """What SGNS and CBOW share. A setting left at None is chosen for the corpus and recorded."""
+    """What SGNS, CBOW and fastText share. A setting left at None is chosen, and recorded."""
 
     dim: int = setting(100, low=1, high=10_000)
     """The length of a vector."""
@@ -24,12 +30,21 @@ class Word2VecSettings(Settings):
     """Thin out words above about this share of the text; 0 keeps all. None: 1e-4 or more."""
     noise_exponent: float = setting(0.75, low=-1, high=2, traced=True)
     """Noise words are drawn in proportion to their counts raised to this power."""
-    shared_negatives: int | None = setting(None, low=0, high=1024)
+    shared_negatives: int | None = setting(None, low=0, high=MOST_SHARED_NEGATIVES)
     """How many noise words a group of centres shares. 0: the textbook's slow draw per pair."""
     batch_size: int | None = setting(None, low=1, high=1 << 20)
     """About how many centre words a step takes. None: what suits the device and the corpus."""
-    output: Literal["word", "context", "sum"] = "word"
+    objective: Literal["negative", "hierarchical"] = "negative"
+    """Negative sampling, or hierarchical softmax, which ignores the settings of the noise."""
+    path_nodes: int = setting(8, low=0, high=64)
+    """How many nodes stand for a word's path in hierarchical softmax. 0: the whole path."""
+    output: Output = "word"
     """Which vectors to keep: the input table, the output table or their sum."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.objective == "hierarchical" and self.output != "word":
+            raise InputError("Hierarchical softmax has no context vectors. Give output='word'.")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -45,5 +60,175 @@ class CBOWSettings(Word2VecSettings):
     """Continuous bag of words: the mean of a word's context predicts the word."""
 
 
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class FastTextSettings(SGNSSettings):
+    """fastText: a word is the mean of its character n-grams, so unseen words have vectors too."""
+
+    model: Literal["skipgram", "cbow"] = "skipgram"
+    """Whether a word predicts its context, or the context the word."""
+    noise_exponent: float = setting(0.5, low=-1, high=2, traced=True)
+    """Noise words are drawn in proportion to their counts raised to this power."""
+    min_n: int = setting(3, low=1, high=32)
+    """The fewest characters in an n-gram. The < and > around a word count."""
+    max_n: int = setting(6, low=1, high=32)
+    """The most characters in an n-gram."""
+    buckets: int = setting(2_000_000, low=1, high=2**32 - 1)
+    """How many rows the n-grams are hashed to. Only those in use take memory."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_lengths(self.min_n, self.max_n)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class GloVeSettings(CountSettings):
+    """GloVe: dot products are fitted to the logarithms of co-occurrence counts."""
+
+    dim: int = setting(100, low=1, high=10_000)
+    """The length of a vector."""
+    window: int = setting(10, low=1, high=200)
+    """The most context words on each side."""
+    weights: Literal["flat", "harmonic", "linear"] = "harmonic"
+    """A context at distance d counts 1, 1 / d or (window + 1 - d) / window."""
+    epochs: int | None = setting(None, low=1, high=1_000_000)
+    """Passes over the counts. None: 8, and more for a small corpus."""
+    learning_rate: float = setting(0.25, low=1e-12, traced=True)
+    """AdaGrad's rate."""
+    x_max: float = setting(10.0, low=1e-12, traced=True)
+    """Counts from this one up have the full weight in the loss."""
+    weight_exponent: float = setting(0.75, low=0, high=4, traced=True)
+    """A lower count X has the weight (X / x_max) to this power."""
+    batch_size: int | None = setting(None, low=1, high=1 << 22)
+    """About how many cells a step takes. None: what suits the device and the corpus."""
+    output: Output = "sum"
+    """Which vectors to keep: the words', the contexts' or their sum."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_square(self.contexts, self.output)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class PPMISettings(CountSettings):
+    """Sparse vectors of how much more often than by chance a word has each context."""
+
+    window: int = setting(2, low=1, high=200)
+    """The most context words on each side."""
+    smoothing: float = setting(0.75, low=0, high=1)
+    """The contexts' counts are raised to this power, so that rare ones gain less. 1: none."""
+    shift: float = setting(1.0, low=1e-12)
+    """Its logarithm is taken from each PMI, like the number of negatives in SGNS."""
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class SVDSettings(PPMISettings):
+    """Truncated SVD of PPMI, or of other cells of the co-occurrence matrix."""
+
+    dim: int = setting(100, low=1, high=10_000)
+    """The length of a vector: the rank."""
+    cells: Literal["ppmi", "log", "counts"] = "ppmi"
+    """What is factorised: PPMI, ln(1 + count) or the counts. Only PPMI is smoothed and shifted."""
+    centre: bool = False
+    """Take each column's mean from it first, which makes this PCA."""
+    exponent: float = setting(0.5, low=0, high=4)
+    """Components are scaled by their singular values to this power."""
+    iterations: int = setting(5, low=0, high=1000)
+    """Rounds of subspace iteration. More bring the last components nearer to the exact ones."""
+    output: Output = "word"
+    """Which vectors to keep: the words', the contexts' or their sum."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_square(self.contexts, self.output)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class TermLimits(Settings):
+    min_df: float = setting(1.0, low=0)
+    """Drop terms that are in fewer documents: a number, or a share if below 1."""
+    max_df: float = setting(1.0, low=0)
+    """Drop terms that are in more documents: a share, or a number if above 1."""
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class LSASettings(TermLimits):
+    """Latent semantic analysis: truncated SVD of documents by words. It embeds new documents."""
+
+    dim: int = setting(100, low=1, high=10_000)
+    """The length of a vector: the rank."""
+    cells: Literal["log-tfidf", "tfidf", "counts"] = "log-tfidf"
+    """What is factorised. TF-IDF is scikit-learn's form, on 1 + ln(count) or on the count."""
+    exponent: float = setting(1.0, low=0, high=4)
+    """The words' components are scaled by their singular values to this power."""
+    iterations: int = setting(5, low=0, high=1000)
+    """Rounds of subspace iteration. More bring the last components nearer to the exact ones."""
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class OneHotSettings(Settings):
+    """A row for each token, with a 1 in its word's column."""
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class BagOfWordsSettings(TermLimits):
+    """A row for each document, with the count of each word or n-gram."""
+
+    binary: bool = False
+    """Count a term once at most."""
+    min_n: int = setting(1, low=1, high=16)
+    """The fewest words in a term."""
+    max_n: int = setting(1, low=1, high=16)
+    """The most words in a term."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_lengths(self.min_n, self.max_n)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class TfIdfSettings(BagOfWordsSettings):
+    """A row for each document, with counts weighted by how few documents have the term."""
+
+    form: Literal["scikit-learn", "textbook"] = "scikit-learn"
+    """Smoothed, with rows at length 1; or count / length times log(documents / df)."""
+    sublinear: bool = False
+    """Use 1 + ln(count) for the count."""
+    base: float = setting(math.e, low=1.001)
+    """Of the textbook form's logarithm."""
+    plus_one: bool = False
+    """Add 1 to the textbook form's df."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.form != "textbook" and (self.plus_one or self.base != math.e):
+            raise InputError("base and plus_one belong to the textbook form. Set form='textbook'.")
+
+
+def _check_lengths(min_n: int, max_n: int) -> None:
+    if min_n > max_n:
+        raise InputError(f"min_n={min_n} is above max_n={max_n}. Raise max_n or lower min_n.")
+
+
+def _check_square(contexts: object, output: str) -> None:
+    if contexts is not None and output != "word":
+        raise InputError(
+            f"output={output!r} needs a context vector for every word, which contexts="
+            f"{contexts!r:.40} does not give. Set output='word'."
+        )
+
+
 # By the method's public name, which in lower case is its name on the command line.
-SETTINGS = {"SGNS": SGNSSettings, "CBOW": CBOWSettings}
+SETTINGS = {
+    "SGNS": SGNSSettings,
+    "CBOW": CBOWSettings,
+    "FastText": FastTextSettings,
+    "GloVe": GloVeSettings,
+    "PPMI": PPMISettings,
+    "SVD": SVDSettings,
+    "LSA": LSASettings,
+}
+VECTORIZER_SETTINGS = {
+    "OneHot": OneHotSettings,
+    "BagOfWords": BagOfWordsSettings,
+    "TfIdf": TfIdfSettings,
+}

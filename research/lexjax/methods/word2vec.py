@@ -3,7 +3,7 @@
 import abc
 import dataclasses
 import math
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
@@ -12,25 +12,22 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray, UInt32
 
 from lexjax.corpus.corpus import Corpus
 from lexjax.errors import InputError
+from lexjax.methods.hierarchical import Tree, huffman_turns
 from lexjax.methods.settings import Word2VecSettings
+from lexjax.methods.tables import Tables, check_start, exported, overwritten, recovered
 from lexjax.training import stream
-from lexjax.training.chance import as_threshold, fold_in, random_bits
+from lexjax.training.chance import as_threshold, fold_in, random_bits, uniform
 from lexjax.training.hardware import Hardware
-from lexjax.training.method import Method, Plan
+from lexjax.training.method import Learned, Method, Plan
 from lexjax.training.noise import Noise
-from lexjax.training.rows import damping, take
+from lexjax.training.rows import damping, merge_rows, merge_shares, padded, take
+from lexjax.vectors.vectors import Vectors
 
 # A row is taken to settle within this many updates of one step, and within this many of a round.
 _HITS_IN_A_STEP = 0.5
 _HITS_IN_A_ROUND = 20
 _FEWEST_STEPS = 4096
-
-
-class Tables(NamedTuple):
-    """One array for the input (word) side and one for the output (context) side."""
-
-    inputs: Float[Array, "vocab ..."]
-    outputs: Float[Array, "vocab ..."]
+_EPOCHS = 5
 
 
 class Data(NamedTuple):
@@ -41,6 +38,14 @@ class Data(NamedTuple):
     """A word's probability as noise, over its share of the subsampled text."""
     damping: Tables
     """Factors on each row's rate; well below 1 for words that a step meets many times."""
+    merge_shares: Tables
+    tree: Tree | None
+
+
+class Notes(NamedTuple):
+    output_hits: Float[np.ndarray, " vocab"]
+    """How often each output row is updated, for each word predicted."""
+    turns: Int[np.ndarray, " children"] | None
 
 
 class Batch(NamedTuple):
@@ -53,13 +58,16 @@ class Batch(NamedTuple):
     """Tokens may share a window only if their numbers here are equal."""
     radii: Float[Array, "*steps blocks centres"]
     """word2vec's dynamic window: each centre looks 1 to `window` tokens to each side."""
+    noise: Int[Array, "*steps blocks shared"]
     key: PRNGKeyArray
-    """For textbook sampling, whose draws are too many to make ahead."""
+    """For textbook sampling and paths, whose draws are too many to make ahead."""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Word2Vec(Word2VecSettings, Method):
     """A subclass says how a step is laid out, and supplies `step`."""
+
+    averages_context: ClassVar[bool] = False
 
     @abc.abstractmethod
     def layout(self, batch_size: int) -> stream.Layout: ...
@@ -70,7 +78,7 @@ class Word2Vec(Word2VecSettings, Method):
 
     @property
     def shared(self) -> int:
-        chosen = self.shared_negatives
+        chosen = 0 if self.objective == "hierarchical" else self.shared_negatives
         return self.enough_shared_negatives() if chosen is None else chosen
 
     @property
@@ -78,47 +86,56 @@ class Word2Vec(Word2VecSettings, Method):
         assert self.batch_size, "Steps belong to the method that `prepare` returns."
         return self.layout(self.batch_size)
 
-    def prepare(self, corpus: Corpus, hardware: Hardware) -> Plan:
+    def prepare(self, corpus: Corpus, hardware: Hardware, fewest_rounds: int = 1) -> Plan:
         if corpus.lines == len(corpus):
             raise InputError(
                 "No line of the corpus has two words of the vocabulary, so there are no pairs to "
                 "learn from. Put a sentence or more on each line, or lower min_count."
             )
+        if self.objective == "hierarchical" and len(corpus.vocabulary) < 2:
+            raise InputError("A tree needs two words, and the vocabulary has one. Lower min_count.")
         method = self._filled_in(len(corpus), hardware)
         assert method.epochs and method.batch_size and method.subsample is not None
         counts, words = corpus.vocabulary.counts, method.epochs * len(corpus)
         state_bytes = 2 * 4 * len(counts) * self.dim
         replicas, rounds = hardware.split_work(words, len(counts), method.batch_size, state_bytes)
+        rounds = max(rounds, fewest_rounds)
 
-        keep = stream.keep_probabilities(counts, method.subsample)
+        keep = corpus.vocabulary.keep_probabilities(method.subsample)
         text = counts * keep / (counts @ keep)
-        noise = counts**self.noise_exponent / (counts**self.noise_exponent).sum()
+        noise = (counts > 0) * np.maximum(counts, 1) ** self.noise_exponent
+        noise /= noise.sum()
         # How often each row is updated, for each centre word trained on.
         hits = (text, (text + self.negatives * noise) / (1 + self.negatives))
+        turns = tree = None
+        if self.objective == "hierarchical":
+            tree = Tree.from_turns(turns := huffman_turns(counts))
+            hits = (text, tree.node_shares(text))
         in_a_step = method.batch_size * self.window_weight / _HITS_IN_A_STEP
         in_a_round = counts @ keep * method.epochs / (rounds * replicas) / _HITS_IN_A_ROUND
-        # A rare row keeps the sum of the replicas' changes; a frequent one, their mean.
-        shares = (damping(replicas * h * in_a_round) / damping(h * in_a_round) for h in hits)
+        decisions = 1 + self.negatives if tree is None else text @ tree.lengths
         return Plan(
             method=method,
             data=Data(
                 keep=as_threshold(keep),
                 noise=Noise.from_weights(noise),
-                noise_ratio=(noise / text).astype(np.float32),
+                noise_ratio=(noise / np.maximum(text, 1e-30)).astype(np.float32),
                 damping=Tables._make(damping(h * in_a_step) for h in hits),
+                merge_shares=Tables._make(merge_shares(h * in_a_round, replicas) for h in hits),
+                tree=tree,
             ),
             read=stream.Reader(corpus, method.epochs, rounds * replicas),
             rounds=rounds,
             words=words,
-            loss_ceiling=10 * (1 + self.negatives) * math.log(2),  # Ten times the untrained loss.
+            loss_ceiling=10 * decisions * math.log(2),  # Ten times the untrained loss.
             replicas=replicas,
             derived={"initial_rate": self.initial_rate},
-            merge_shares=Tables._make(share[:, None] for share in shares),
+            notes=Notes(hits[1], turns),
         )
 
     def _filled_in(self, tokens: int, hardware: Hardware) -> Self:
         """What suits a large corpus would leave a small one a few words and a few steps."""
-        epochs = self.epochs or max(5, min(10_000_000 // tokens, 100), 10_000 // tokens)
+        epochs = self.epochs or max(_EPOCHS, min(10_000_000 // tokens, 100), 10_000 // tokens)
         subsample = min(max(1e-4, 300 / tokens), 1) if self.subsample is None else self.subsample
         fitting = 1 << (epochs * tokens // _FEWEST_STEPS).bit_length()
         blocks, centres, _ = self.layout(
@@ -138,8 +155,8 @@ class Word2Vec(Word2VecSettings, Method):
 
     @property
     def block_length(self) -> int:
-        """Three windows long, a block holds most of its words' pairs. Eights suit vector units."""
-        return max(16, 8 * math.ceil((3 * self.window + 1) / 8))
+        """Three windows long, a block holds most of its words' pairs."""
+        return max(16, padded(3 * self.window + 1))
 
     @property
     def window_weight(self) -> float:
@@ -151,9 +168,8 @@ class Word2Vec(Word2VecSettings, Method):
 
         Rows are padded to whole vector registers. The padding starts at zero, and so stays there.
         """
-        shape = (len(data.keep), 8 * math.ceil(self.dim / 8))
-        uniform = random_bits(key, shape).astype(jnp.float32) / 2.0**31 - 1
-        inputs = jnp.where(np.arange(shape[1]) < self.dim, uniform / self.dim, 0)
+        shape = (len(data.keep), padded(self.dim))
+        inputs = jnp.where(np.arange(shape[1]) < self.dim, uniform(key, shape) / self.dim, 0)
         return Tables(inputs, jnp.zeros(shape, jnp.float32))
 
     def sample(
@@ -169,7 +185,8 @@ class Word2Vec(Word2VecSettings, Method):
             repeats=take(repeats, places),
             lines=lines,
             radii=radii.astype(jnp.float32),
-            key=jax.vmap(fold_in, (None, 0))(key, 3 + jnp.arange(len(places))),
+            noise=data.noise.draw(fold_in(key, 3), (*places.shape[:2], self.shared)),
+            key=jax.vmap(fold_in, (None, 0))(key, 4 + jnp.arange(len(places))),
         ), steps
 
     def rates(
@@ -186,13 +203,26 @@ class Word2Vec(Word2VecSettings, Method):
         scheduled = jnp.maximum(1 - progress, 1e-4) * dampings
         return self.initial_rate * jnp.minimum(scheduled, 1 / loads)
 
-    def export(self, state: Tables) -> Float[np.ndarray, "vocab dim"]:
+    def merge(
+        self, start: Tables, ends: tuple[Tables, ...], data: Data, progress: Float[Array, ""]
+    ) -> Tables:
+        return merge_rows(start, ends, data.merge_shares)
+
+    def export(self, state: Tables, plan: Plan) -> Learned:
         inputs, outputs = (np.asarray(table)[:, : self.dim] for table in state)
-        if not outputs.any():
-            raise InputError(
-                f"Subsampling left no two words in a line, so nothing was learned. Raise "
-                f"subsample={self.subsample:g} (0 turns it off), or epochs={self.epochs}."
+        if self.objective == "hierarchical":
+            is_cbow = np.array([self.averages_context])
+            return Learned(
+                inputs, {"turns": plan.notes.turns, "nodes": outputs[:-1], "is_cbow": is_cbow}
             )
-        if self.output == "sum":
-            return inputs + outputs
-        return inputs if self.output == "word" else outputs
+        return exported(inputs, outputs, self.output)
+
+    def continuing(self, start: Vectors) -> Self:
+        """The many epochs that a small corpus gets on its own would wipe out what `start` knows."""
+        check_start(start, self.dim)
+        return dataclasses.replace(self, epochs=self.epochs or _EPOCHS)
+
+    def resume(self, state: Tables, start: Vectors, corpus: Corpus) -> Tables:
+        words, contexts = recovered(start, "SGNS", "CBOW", "FastText", type(self).__name__)
+        rows = words, None if self.objective == "hierarchical" else contexts
+        return Tables._make(jnp.asarray(table) for table in map(overwritten, state, rows))

@@ -14,6 +14,15 @@ from jaxtyping import Array, Float, Integer, PRNGKeyArray, UInt32
 KEY_KIND = "threefry2x32"
 
 
+def seeded(seed: Integer[Array, ""]) -> PRNGKeyArray:
+    return jax.random.key(seed, impl=KEY_KIND)
+
+
+def uniform(key: PRNGKeyArray, shape: tuple[int, ...]) -> Float[Array, "..."]:
+    """From -1 to 1."""
+    return random_bits(key, shape).astype(jnp.float32) / 2.0**31 - 1
+
+
 def random_bits(key: PRNGKeyArray, shape: tuple[int, ...]) -> UInt32[Array, "..."]:
     """Like `jax.random.bits`."""
     return _hash(key, jnp.arange(math.prod(shape), dtype=jnp.uint32).reshape(shape))

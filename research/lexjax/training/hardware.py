@@ -59,20 +59,23 @@ class Hardware:
         # A merge reads whole tables, so a part must be long beside the vocabulary to be worth one.
         part = min(max(8 * vocab, 128 * batch_size, 1 << 15), 1 << 23)
         replicas = self.devices
-        memory = psutil.virtual_memory().total
         if self.automatic:
-            fitting = memory // 2 // state_bytes - 1
+            fitting = psutil.virtual_memory().total // 2 // state_bytes - 1
             replicas = max(1, min(replicas, fitting, words // (_FEWEST_MERGES_PER_REPLICA * part)))
-        needed = state_bytes * (1 if replicas == 1 else replicas + 1)
-        if self.platform == "cpu" and needed > memory:
-            raise InputError(
-                f"The tables need {needed / 1e9:.1f} GB, and this machine has {memory / 1e9:.1f}. "
-                "Lower dim, max_vocab or devices."
-            )
+        copies = 1 if replicas == 1 else replicas + 1
+        check_memory(copies * state_bytes, "Lower dim, max_vocab or devices.", self.platform)
         rounds = -(-words // (part * replicas))
         if replicas == 1:
             return replicas, rounds
         return replicas, max(rounds, _FEWEST_MERGES_PER_REPLICA * replicas)
+
+
+def check_memory(needed: int, fix: str, platform: str | None = None) -> None:
+    memory = psutil.virtual_memory().total
+    if (platform or jax.default_backend()) == "cpu" and needed > memory:
+        raise InputError(
+            f"The tables need {needed / 1e9:.1f} GB, and this machine has {memory / 1e9:.1f}. {fix}"
+        )
 
 
 def _usable_cores() -> int:

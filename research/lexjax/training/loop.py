@@ -12,7 +12,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from lexjax.errors import DivergedError
-from lexjax.training.chance import KEY_KIND, fold_in
+from lexjax.training.chance import fold_in, seeded
 from lexjax.training.method import Loss, Method, Plan, PyTree
 
 
@@ -58,6 +58,10 @@ def train_part(
     return state, loss, steps
 
 
+def first_snapshot(plan: Plan, seed: int) -> Snapshot:
+    return Snapshot(_initial_state(plan.method, plan.data, np.uint32(seed)))
+
+
 def train_rounds(plan: Plan, seed: int, start: Snapshot | None = None) -> Iterator[Snapshot]:
     """Trains from `start`, or from the beginning, and yields after every round.
 
@@ -65,13 +69,13 @@ def train_rounds(plan: Plan, seed: int, start: Snapshot | None = None) -> Iterat
     """
     data, traced_seed = jax.device_put(plan.data), np.uint32(seed)
     if start is None:
-        start = Snapshot(_initial_state(plan.method, data, traced_seed))
+        start = first_snapshot(plan, seed)
     else:
         start = start._replace(state=jax.tree.map(jnp.array, start.state))
     state, steps = start.state, start.steps
-    shares = jax.device_put(plan.merge_shares)
-    copies = [_copy(None, state) for _ in range(plan.replicas)] if plan.replicas > 1 else []
-    compiled = _compiled_train_part(one_core=bool(copies))
+    merges = plan.replicas > 1 or plan.always_merge
+    copies = [_copy(None, state) for _ in range(plan.replicas)] if merges else []
+    compiled = _compiled_train_part(one_core=plan.replicas > 1)
 
     def train_replica(round: int, replica: int) -> tuple[PyTree, Loss, Int[Array, ""]]:
         own = _copy(copies[replica], state) if copies else state
@@ -88,7 +92,8 @@ def train_rounds(plan: Plan, seed: int, start: Snapshot | None = None) -> Iterat
             results = pool.map(functools.partial(train_replica, round), range(plan.replicas))
             states, losses, counts = zip(*results, strict=True)
             if copies:
-                state, copies = _merge(state, states, shares), list(states)
+                state = _merge(plan.method, state, states, data, np.float32(round / plan.rounds))
+                copies = list(states)
             else:
                 (state,) = states
             total, examples = np.array(jax.device_get(losses), np.float64).sum(axis=0).tolist()
@@ -106,7 +111,7 @@ def diverged(steps: int, sign: str) -> DivergedError:
 
 
 def _key(seed: Int[Array, ""], number: int | Int[Array, ""]) -> PRNGKeyArray:
-    return fold_in(jax.random.key(seed, impl=KEY_KIND), number)
+    return fold_in(seeded(seed), number)
 
 
 @jax.custom_batching.custom_vmap
@@ -134,8 +139,7 @@ def _copy(into: PyTree, state: PyTree) -> PyTree:
 
 
 @functools.partial(jax.jit, donate_argnames="state")
-def _merge(state: PyTree, replicas: tuple[PyTree, ...], shares: PyTree) -> PyTree:
-    def merge(start: Array, share: Array, *ends: Array) -> Array:
-        return start + share * sum(end - start for end in ends)
-
-    return jax.tree.map(merge, state, shares, *replicas)
+def _merge(
+    method: Method, state: PyTree, ends: tuple[PyTree, ...], data: PyTree, progress: Array
+) -> PyTree:
+    return method.merge(state, ends, data, progress)

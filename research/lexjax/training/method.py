@@ -1,17 +1,21 @@
-"""What the loop asks of a method."""
+"""What `train` asks of a method: to be solved in one go, or to take steps under the loop."""
 
 import abc
 import dataclasses
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import jax
 import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from lexjax.corpus.corpus import Corpus
+from lexjax.errors import InputError
 from lexjax.settings import Settings
 from lexjax.training.hardware import Hardware
+from lexjax.vectors.matrices import Matrix
+from lexjax.vectors.subwords import Subwords
+from lexjax.vectors.vectors import Vectors
 
 PyTree = Any
 
@@ -21,6 +25,16 @@ class Loss(NamedTuple):
 
     total: Float[Array, ""]
     examples: Float[Array, ""]
+
+
+class Learned(NamedTuple):
+    """What a method hands to `Vectors`."""
+
+    matrix: Matrix
+    model: Mapping[str, np.ndarray] = {}
+    subwords: Subwords | None = None
+    ids: Int[np.ndarray, " rows"] | None = None
+    """The words that the rows are of, if not the whole vocabulary."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -43,10 +57,19 @@ class Plan:
     loss_ceiling: float
     """A round with a higher mean loss has diverged."""
     replicas: int = 1
-    merge_shares: PyTree = None
-    """For each array of the state, how much of the replicas' summed change to keep."""
+    always_merge: bool = False
+    """Whether `merge` has work to do even for one replica."""
     derived: Mapping[str, float] = dataclasses.field(default_factory=dict)
     """Values worked out from the settings, to be recorded beside them."""
+    notes: Any = None
+    """Whatever else `export` needs. It stays on the host."""
+
+
+class ClosedForm(Settings, abc.ABC):
+    """A method that takes no steps."""
+
+    @abc.abstractmethod
+    def solve(self, corpus: Corpus, seed: int) -> Learned: ...
 
 
 class Method(Settings, abc.ABC):
@@ -65,11 +88,17 @@ class Method(Settings, abc.ABC):
             return leaves, static
 
         def unflatten(static: tuple[Any, ...], leaves: tuple[Any, ...]) -> Method:
-            method = object.__new__(cls)  # Skips the checks, which tracers would fail.
-            vars(method).update(zip(names(True) + names(False), (*leaves, *static), strict=True))
-            return method
+            values = zip(names(True) + names(False), (*leaves, *static), strict=True)
+            return cls.unchecked(dict(values))
 
         jax.tree_util.register_pytree_node(cls, flatten, unflatten)
+
+    @classmethod
+    def unchecked(cls, values: Mapping[str, Any]) -> Self:
+        """Made from those of `values` that it has fields for. Tracers would fail the checks."""
+        method = object.__new__(cls)
+        vars(method).update({field.name: values[field.name] for field in dataclasses.fields(cls)})
+        return method
 
     @abc.abstractmethod
     def prepare(self, corpus: Corpus, hardware: Hardware) -> Plan:
@@ -95,6 +124,20 @@ class Method(Settings, abc.ABC):
     ) -> tuple[PyTree, Loss]:
         """Trains on one batch. `progress` runs from 0 to 1 over the whole run."""
 
+    def merge(
+        self, start: PyTree, ends: tuple[PyTree, ...], data: PyTree, progress: Float[Array, ""]
+    ) -> PyTree:
+        """The state after a round that began at `progress`. By default, the replicas' mean."""
+        return jax.tree.map(lambda *arrays: sum(arrays) / len(arrays), *ends)
+
     @abc.abstractmethod
-    def export(self, state: PyTree) -> Float[np.ndarray, "vocab dim"]:
+    def export(self, state: PyTree, plan: Plan) -> Learned:
         """One vector for each word of the vocabulary."""
+
+    def continuing(self, start: Vectors) -> Self:
+        """The settings with which to train on from `start`. Refuses vectors that do not fit."""
+        raise InputError(f"{type(self).__name__} cannot train on from vectors. Leave out start.")
+
+    def resume(self, state: PyTree, start: Vectors, corpus: Corpus) -> PyTree:
+        """A fresh state with `start` written into it. Its words head the corpus's vocabulary."""
+        raise NotImplementedError

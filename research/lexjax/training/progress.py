@@ -44,3 +44,8 @@ def progress_bar(title: str, plan: Plan, visible: bool) -> Iterator[Callable[[Sn
 
     with bar:
         yield show
+
+
+def spinner(title: str, visible: bool) -> contextlib.AbstractContextManager[object]:
+    """For work whose length is not known."""
+    return Console(stderr=True).status(title) if visible else contextlib.nullcontext()

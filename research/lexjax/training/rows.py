@@ -3,10 +3,18 @@
 Ids are never checked here. The host checks them as it reads each part of a corpus.
 """
 
+from typing import Any
+
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int, Shaped
+
+
+def padded(length: int) -> int:
+    """Rounded up to whole vector registers, so that no loop over it has a slow tail."""
+    return 8 * -(-length // 8)
 
 
 def take(
@@ -17,13 +25,15 @@ def take(
 
 
 def add_rows(
-    table: Float[Array, "rows dim"], ids: Int[Array, "*batch"], changes: Float[Array, "*batch dim"]
-) -> Float[Array, "rows dim"]:
+    table: Float[Array, "rows ..."], ids: Int[Array, "..."], changes: Float[Array, "..."]
+) -> Float[Array, "rows ..."]:
     """`table.at[ids].add(changes)`, in the one layout that XLA's CPU scatter takes uncopied."""
     layout = lax.ScatterDimensionNumbers(
-        update_window_dims=(1, 2), inserted_window_dims=(), scatter_dims_to_operand_dims=(0,)
+        update_window_dims=tuple(range(1, 1 + table.ndim)),
+        inserted_window_dims=(),
+        scatter_dims_to_operand_dims=(0,),
     )
-    changes = changes.reshape(-1, 1, table.shape[1])
+    changes = changes.reshape(ids.size, 1, *table.shape[1:])
     return lax.scatter_add(table, ids.reshape(-1, 1), changes, layout, mode="promise_in_bounds")
 
 
@@ -43,3 +53,17 @@ def damping(hits: Float[np.ndarray, " rows"]) -> Float[np.ndarray, " rows"]:
     """
     hits = np.maximum(hits, 1e-12)
     return (-np.expm1(-hits) / hits).astype(np.float32)
+
+
+def merge_shares(hits: Float[np.ndarray, " rows"], replicas: int) -> Float[np.ndarray, "rows 1"]:
+    """The share of the replicas' summed change to keep: all for a rare row, else their mean."""
+    return (damping(replicas * hits) / damping(hits))[:, None]
+
+
+def merge_rows(start: Any, ends: tuple[Any, ...], shares: Any) -> Any:
+    """Array by array, `start` and a share of all the changes that the replicas made to it."""
+
+    def merge(start: Array, share: Any, *ends: Array) -> Array:
+        return start + share * sum(end - start for end in ends)
+
+    return jax.tree.map(merge, start, shares, *ends)

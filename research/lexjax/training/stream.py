@@ -1,7 +1,6 @@
 """From a corpus to batches: the host reads shuffled pieces, the device thins and cuts them up."""
 
 import dataclasses
-import functools
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -12,6 +11,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray, UInt32
 from lexjax.corpus.corpus import Corpus
 from lexjax.errors import InputError
 from lexjax.training.chance import random_bits
+from lexjax.training.dealing import deal
 from lexjax.training.rows import take
 
 PIECE_TOKENS = 1024
@@ -60,13 +60,11 @@ class Reader:
     def __call__(self, seed: int, part: int) -> Part:
         tokens = len(self.corpus)
         per_epoch = -(-tokens // PIECE_TOKENS)
-        width, pieces = -(-tokens // per_epoch), per_epoch * self.epochs
-        first, last = (pieces * p // self.parts for p in (part, part + 1))
-        begins, lengths = np.zeros((2, -(-pieces // self.parts), 1), np.int64)
-        for row, piece in enumerate(range(first, last)):
-            offset, order = _shuffle(seed, piece // per_epoch, per_epoch, tokens)
-            begin = int(order[piece % per_epoch]) * width
-            begins[row], lengths[row] = (begin + offset) % tokens, min(width, tokens - begin)
+        width = -(-tokens // per_epoch)
+        pieces, offsets = deal(seed, part, self.parts, per_epoch, self.epochs)
+        begins, lengths = np.zeros((2, -(-per_epoch * self.epochs // self.parts), 1), np.int64)
+        begins[: len(pieces), 0] = (pieces * width + offsets) % tokens
+        lengths[: len(pieces), 0] = np.minimum(width, tokens - pieces * width)
         places = begins + np.arange(width)
         starts = self.corpus.starts.take(places, mode="wrap") > 0
         starts[:, 0] = True
@@ -79,24 +77,6 @@ class Reader:
                 "`lexjax data clean` and load it again."
             )
         return Part(ids, lines)
-
-
-@functools.lru_cache(maxsize=4)
-def _shuffle(
-    seed: int, epoch: int, pieces: int, tokens: int
-) -> tuple[int, Int[np.ndarray, " pieces"]]:
-    random = np.random.default_rng([seed, epoch])
-    return int(random.integers(tokens)), random.permutation(pieces)
-
-
-def keep_probabilities(
-    counts: Int[np.ndarray, " vocab"], subsample: float
-) -> Float[np.ndarray, " vocab"]:
-    """min(1, √(t/f) + t/f) for a word with share f of the text: word2vec's code, not its paper."""
-    if subsample == 0:
-        return np.ones(len(counts))
-    ratio = subsample * counts.sum() / counts
-    return np.minimum(1, np.sqrt(ratio) + ratio)
 
 
 def thin(part: Part, keep: UInt32[Array | np.ndarray, " vocab"], *, key: PRNGKeyArray) -> Part:

@@ -3,86 +3,152 @@
 import dataclasses
 import importlib.metadata
 import numbers
+import os
 import time
 from typing import Any
 
 import numpy as np
 
 from lexjax.corpus.corpus import Corpus
-from lexjax.corpus.loading import Source, load_corpus
+from lexjax.corpus.loading import Source, load_corpus, load_like
 from lexjax.errors import InputError
-from lexjax.settings import check_range
+from lexjax.files import PathLike
+from lexjax.settings import MAX_SEED, check_range
 from lexjax.training.hardware import Hardware
-from lexjax.training.loop import diverged, train_rounds
-from lexjax.training.method import Method
-from lexjax.training.progress import progress_bar
-from lexjax.vectors.vectors import Vectors
+from lexjax.training.loop import Snapshot, diverged, first_snapshot, train_rounds
+from lexjax.training.method import ClosedForm, Learned, Method
+from lexjax.training.progress import progress_bar, spinner
+from lexjax.vectors.vectors import Vectors, load
+
+_OF_A_START = ("method", "settings", "seed", "start")
 
 
 def train(
-    method: Method,
+    method: Method | ClosedForm,
     corpus: Corpus | Source,
     *,
     seed: int = 0,
+    start: Vectors | PathLike | None = None,
     devices: int | None = None,
     progress: bool = True,
     **corpus_settings: Any,
 ) -> Vectors:
     """Trains `method`, such as `SGNS(dim=300)`, on a `Corpus` or anything `load_corpus` takes.
 
+    Training goes on from `start`, if given: its words are all kept, and new ones are added.
     On CPU, `devices` is the number of cores to use. The same settings, seed, versions and
     `devices` give the same bits there.
     """
-    if not isinstance(method, Method):
-        raise InputError(f"{method!r:.60} is not a method. Give one such as lexjax.SGNS().")
-    if not isinstance(seed, numbers.Integral):
-        raise InputError(f"seed={seed!r} cannot be used. Give a whole number.")
-    check_range("seed", seed, 0, 2**32 - 1)
-    for name in corpus_settings.keys() & vars(method):
-        raise InputError(f"{name} is a setting of the method: {type(method).__name__}({name}=...).")
+    _check_arguments(method, seed, corpus_settings)
     hardware = Hardware.find(devices)
-    versions = {name: importlib.metadata.version(name) for name in ("lexjax", "jax", "numpy")}
-
     started = time.perf_counter()
-    if not isinstance(corpus, Corpus):
+    if start is None:
         corpus = load_corpus(corpus, **corpus_settings)
-    elif corpus_settings:
-        raise InputError(f"This corpus is already encoded. Give {corpus_settings} to load_corpus.")
-    plan = method.prepare(corpus, hardware)
-    prepared = time.perf_counter()
+    else:
+        start = load(start) if isinstance(start, str | os.PathLike) else start
+        if not (isinstance(method, Method) and isinstance(start, Vectors)):
+            raise InputError("start takes Vectors or their path, and a method that takes steps.")
+        method = method.continuing(start)
+        corpus = load_like(start.info.get("corpus", {}), start.words, corpus, **corpus_settings)
+    seconds = {"encoding": time.perf_counter() - started}
 
-    title = f"{type(method).__name__} on {hardware.platform} x{plan.replicas}"
-    round_ends = []
-    with progress_bar(title, plan, progress) as show:
-        for snapshot in train_rounds(plan, int(seed)):
-            round_ends.append(time.perf_counter())
-            show(snapshot)
-    matrix = plan.method.export(snapshot.state)
-    if not np.abs(matrix).max() < 1e6:  # The last steps come after the last measured loss.
-        raise diverged(snapshot.steps, "the vectors overflowed")
+    if isinstance(method, Method):
+        learned, facts = _take_steps(method, corpus, int(seed), start, hardware, progress)
+    else:
+        with spinner(f"{type(method).__name__} on {hardware.platform}", progress):
+            learned, facts = method.solve(corpus, int(seed)), {}
+    seconds["in all"] = time.perf_counter() - started
 
-    info = {
+    info: dict[str, Any] = {
         "method": type(method).__name__,
-        "settings": dataclasses.asdict(plan.method),
-        "derived": dict(plan.derived),
+        "settings": dataclasses.asdict(method),
         "seed": int(seed),
-        "corpus": {"hash": corpus.hash, "tokens": len(corpus), "settings": corpus.settings},
+        "corpus": corpus.describe(),
+        "start": None if start is None else {k: start.info.get(k) for k in _OF_A_START},
         "hardware": {
             "platform": hardware.platform,
             "kind": hardware.kind,
-            "devices": plan.replicas,
+            "devices": facts.pop("devices", None),
         },
+        "versions": {name: importlib.metadata.version(name) for name in ("lexjax", "jax", "numpy")},
+    }
+    info |= facts | {"seconds": seconds | facts.get("seconds", {})}
+    return _as_vectors(learned, corpus, start, info)
+
+
+def _check_arguments(method: object, seed: object, corpus_settings: dict[str, Any]) -> None:
+    if not isinstance(method, Method | ClosedForm):
+        raise InputError(f"{method!r:.60} is not a method. Give one such as lexjax.SGNS().")
+    if not isinstance(seed, numbers.Integral):
+        raise InputError(f"seed={seed!r} cannot be used. Give a whole number.")
+    check_range("seed", int(seed), 0, MAX_SEED)
+    for name in corpus_settings.keys() & vars(method):
+        raise InputError(f"{name} is a setting of the method: {type(method).__name__}({name}=...).")
+
+
+def _take_steps(
+    method: Method,
+    corpus: Corpus,
+    seed: int,
+    start: Vectors | None,
+    hardware: Hardware,
+    progress: bool,
+) -> tuple[Learned, dict[str, Any]]:
+    """What was learned, and the facts of the run."""
+    times = [time.perf_counter()]
+    with spinner("Preparing", progress):
+        plan = method.prepare(corpus, hardware)
+    snapshot = None
+    if start is not None:
+        snapshot = Snapshot(plan.method.resume(first_snapshot(plan, seed).state, start, corpus))
+    times.append(time.perf_counter())
+
+    title = f"{type(method).__name__} on {hardware.platform} x{plan.replicas}"
+    met_pairs = False
+    with progress_bar(title, plan, progress) as show:
+        for snapshot in train_rounds(plan, seed, snapshot):  # noqa: B020
+            times.append(time.perf_counter())
+            show(snapshot)
+            met_pairs |= not np.isnan(snapshot.loss)
+    if not (snapshot and met_pairs):
+        raise InputError(
+            "Subsampling left no two words in a line, so nothing was learned. Raise subsample (0 "
+            "turns it off), or epochs."
+        )
+    learned = plan.method.export(snapshot.state, plan)
+    if not np.abs(learned.matrix).max() < 1e6:  # The last steps come after the last measured loss.
+        raise diverged(snapshot.steps, "the vectors overflowed")
+    if start is not None and start.subwords and learned.subwords:
+        learned = learned._replace(subwords=start.subwords + learned.subwords)
+    return learned, {
+        "settings": dataclasses.asdict(plan.method),
+        "derived": dict(plan.derived),
+        "devices": plan.replicas,
         "rounds": plan.rounds,
         "steps": snapshot.steps,
         "loss": None if np.isnan(snapshot.loss) else snapshot.loss,
         "seconds": {
-            "preparing": prepared - started,
-            "compiling and first round": round_ends[0] - prepared,
-            "other rounds": round_ends[-1] - round_ends[0],
+            "preparing": times[1] - times[0],
+            "compiling and first round": times[2] - times[1],
+            "other rounds": times[-1] - times[2],
         },
-        "versions": versions,
     }
-    vocabulary = corpus.vocabulary
+
+
+def _as_vectors(
+    learned: Learned, corpus: Corpus, start: Vectors | None, info: dict[str, Any]
+) -> Vectors:
+    words, counts = corpus.vocabulary.words, corpus.vocabulary.counts.copy()
+    if start is not None and start.counts is not None:
+        counts[: len(start)] += start.counts
+    if learned.ids is not None:
+        words, counts = tuple(words[i] for i in learned.ids), counts[learned.ids]
     return Vectors(
-        vocabulary.words, matrix, counts=vocabulary.counts, tokenizer=corpus.tokenizer, info=info
+        words,
+        learned.matrix,
+        counts=counts,
+        tokenizer=corpus.tokenizer or (None if start is None else start.tokenizer),
+        subwords=learned.subwords,
+        model=learned.model,
+        info=info,
     )

@@ -8,51 +8,54 @@ from typing import Any
 
 import numpy as np
 from jaxtyping import Float, Int
-from numpy.typing import ArrayLike
 
 from lexjax.corpus.tokenizer import Tokenizer
 from lexjax.errors import InputError, UnknownWordError
 from lexjax.files import PathLike
 from lexjax.settings import check_range
-from lexjax.vectors import native, word2vec
+from lexjax.vectors import matrices, native, word2vec
+from lexjax.vectors.matrices import Matrix, dense
+from lexjax.vectors.subwords import Subwords
 
 Term = str | Float[np.ndarray, " dim"]
 
 
 class Vectors:
-    """Words, most frequent first, and a read-only float32 matrix with one row for each.
+    """Words, most frequent first, and a read-only float32 matrix, dense or sparse, of their rows.
 
     A word that is not found as given is looked up again as `tokenizer` would have normalised it.
-    `info` says how the vectors were made, in values that JSON can hold.
+    With `subwords`, any other word gets a vector from its n-grams. `model` holds the method's other
+    arrays. `info` says how the vectors were made, in values that JSON can hold.
     """
 
     def __init__(
         self,
         words: Iterable[str],
-        matrix: ArrayLike,
+        matrix: Matrix,
         *,
         counts: Int[np.ndarray, " vocab"] | None = None,
         tokenizer: Tokenizer | None = None,
+        subwords: Subwords | None = None,
+        model: Mapping[str, np.ndarray] | None = None,
         info: Mapping[str, Any] | None = None,
     ) -> None:
         self._words = tuple(words)
         self._rows = {word: row for row, word in enumerate(self._words)}
-        self._matrix = np.ascontiguousarray(matrix, np.float32)
-        if self._matrix.flags.writeable:  # Whoever can write to it could outdate the unit vectors.
-            self._matrix = self._matrix.copy()
-            self._matrix.flags.writeable = False
+        self._matrix = matrices.frozen(matrix)  # A write would outdate the unit vectors.
+        self.subwords, self.model = subwords, dict(model or {})
         self.counts, self.tokenizer, self.info = counts, tokenizer, dict(info or {})
 
-        if self._matrix.ndim != 2 or len(self._matrix) != len(self) or not self._matrix.size:
+        shape = self._matrix.shape
+        if len(shape) != 2 or shape[0] != len(self) or 0 in shape:
             raise InputError(
-                f"{len(self)} words do not fit a matrix of shape {self._matrix.shape}. Give at "
+                f"{len(self)} words do not fit a matrix of shape {shape}. Give at "
                 "least one word, and one row for each."
             )
         if len(self._rows) < len(self):
             word, times = collections.Counter(self._words).most_common(1)[0]
             raise InputError(f"{word!r} is among the words {times} times. Give each word once.")
-        if not (is_finite := np.isfinite(self._matrix).all(axis=1)).all():
-            word = self._words[is_finite.argmin()]
+        for row in matrices.rows_not_finite(self._matrix):
+            word = self._words[row]
             raise InputError(f"The vector of {word!r} holds NaN or infinity. Mend or remove it.")
 
     @property
@@ -60,7 +63,7 @@ class Vectors:
         return self._words
 
     @property
-    def matrix(self) -> Float[np.ndarray, "vocab dim"]:
+    def matrix(self) -> Matrix:
         return self._matrix
 
     @property
@@ -68,10 +71,10 @@ class Vectors:
         return self._matrix.shape[1]
 
     @functools.cached_property
-    def unit(self) -> Float[np.ndarray, "vocab dim"]:
+    def unit(self) -> Matrix:
         """The rows at length 1. A row of zeros stays zero."""
-        unit = _unit(self._matrix)
-        unit.flags.writeable = False
+        unit = matrices.unit(self._matrix)
+        matrices.values_of(unit).flags.writeable = False
         return unit
 
     def __len__(self) -> int:
@@ -85,8 +88,18 @@ class Vectors:
 
     def __getitem__(self, words: str | Iterable[str]) -> Float[np.ndarray, "*words dim"]:
         if isinstance(words, str) or not isinstance(words, Iterable):
-            return self._matrix[self.index(words)]
-        return self._matrix[[self.index(word) for word in words]]
+            return self[[words]][0]
+        words = list(words)
+        unseen = [i for i, word in enumerate(words) if self._is_unseen(word)]
+        rows = [0 if self._is_unseen(word) else self.index(word) for word in words]
+        vectors = dense(self._matrix[rows])
+        if self.subwords and unseen:
+            normalize = self.tokenizer.normalize if self.tokenizer else str
+            vectors[unseen] = self.subwords.compose([normalize(words[i]) for i in unseen])
+        return vectors
+
+    def _is_unseen(self, word: object) -> bool:
+        return bool(self.subwords) and isinstance(word, str) and word not in self
 
     def __repr__(self) -> str:
         return f"Vectors({len(self):,} words, dim {self.dim})"
@@ -108,7 +121,7 @@ class Vectors:
 
     def similarity(self, first: str, second: str) -> float:
         """The cosine of two words."""
-        left, right = _unit(self[first, second])
+        left, right = matrices.unit(self[first, second])
         return float(left @ right)
 
     def most_similar(
@@ -134,8 +147,10 @@ class Vectors:
             raise InputError(
                 "The query is empty or adds up to zero. Give words that do not cancel."
             )
-        asked = {self.index(term) for _, term in terms if isinstance(term, str)}
-        cosines = self.unit[:restrict_vocab] @ _unit(query)
+        asked = {self._find(term) for _, term in terms if isinstance(term, str)}
+        cosines = (self.unit[:restrict_vocab] if restrict_vocab else self.unit) @ matrices.unit(
+            query
+        )
         wanted = min(topn + len(asked), len(cosines))
         best = np.flatnonzero(cosines >= np.partition(cosines, -wanted)[-wanted])
         ranked = best[np.argsort(-cosines[best], kind="stable")][:wanted].tolist()
@@ -145,7 +160,7 @@ class Vectors:
 
     def _direction(self, term: Term) -> Float[np.ndarray, " dim"]:
         if isinstance(term, str):
-            return _unit(self[term])
+            return matrices.unit(self[term])
         vector = np.asarray(term)
         if vector.shape != (self.dim,) or vector.dtype.kind not in "fiu":
             raise InputError(f"{term!r:.40} is no query. Give a word or {self.dim} numbers.")
@@ -155,22 +170,17 @@ class Vectors:
         """The word farthest from the mean direction of them all."""
         if isinstance(words, str) or len(words) < 3:
             raise InputError(f"{words!r:.60} has no odd one out. Give a list of 3 words or more.")
-        unit = _unit(self[words])
+        unit = matrices.unit(self[words])
         return words[int(np.argmin(unit @ unit.mean(axis=0)))]
 
     def save(self, folder: PathLike) -> None:
         """Writes one file into `folder`, for `lexjax.load`. It holds everything, and no code."""
-        native.write(
-            Path(folder).expanduser(),
-            self.words,
-            self.matrix,
-            self.counts,
-            self.tokenizer,
-            self.info,
-        )
+        native.write(Path(folder).expanduser(), self)
 
     def save_word2vec_format(self, path: PathLike, binary: bool = False) -> None:
         """Writes the words and matrix for other tools, compressed if the name says so."""
+        if matrices.is_sparse(self.matrix):
+            raise InputError("word2vec's formats cannot hold sparse vectors. Use lexjax's own.")
         word2vec.write(Path(path).expanduser(), self.words, self.matrix, binary)
 
 
@@ -180,11 +190,6 @@ def load(path: PathLike) -> Vectors:
     if path.is_dir() or path.suffix == ".safetensors":
         return Vectors(**native.read(path))
     return Vectors(*word2vec.read(path))
-
-
-def _unit(vectors: Float[np.ndarray, "*rows dim"]) -> Float[np.ndarray, "*rows dim"]:
-    lengths = np.sqrt(np.einsum("...d,...d->...", vectors, vectors))[..., None]
-    return vectors / np.where(lengths > 0, lengths, 1)
 
 
 def _listed(terms: Term | Sequence[Term]) -> Iterable[Any]:

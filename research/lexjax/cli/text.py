@@ -1,0 +1,33 @@
+"""What the commands that read a corpus share."""
+
+import dataclasses
+from pathlib import Path
+from typing import Annotated, Any
+
+import tyro
+
+from lexjax.errors import InputError
+from lexjax.files import check_writable
+from lexjax.settings import Settings
+
+Places = Annotated[tuple[str, ...], tyro.conf.arg(metavar="PATH_OR_NAME ...")]
+
+
+def changed(settings: Settings) -> dict[str, Any]:
+    """The settings that are not at their defaults. A model's own stand in for the others."""
+    defaults = {field.name: field.default for field in dataclasses.fields(settings)}
+    return {name: value for name, value in vars(settings).items() if value != defaults[name]}
+
+
+def corpus_files(places: tuple[str, ...], out: Path | None) -> list[Path]:
+    """The corpus's files, once it is clear that `out` can be written without harming them."""
+    from lexjax.corpus.places import find_files
+
+    if out:
+        check_writable(out.expanduser())
+    files = [file for place in places for file in find_files(place)]
+    if out:
+        target = out.expanduser().resolve()
+        if {path.resolve() for path in [*map(Path, places), *files]} & {target, *target.parents}:
+            raise InputError(f"{out} would be part of the corpus. Choose another place for --out.")
+    return files

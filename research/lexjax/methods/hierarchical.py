@@ -1,0 +1,87 @@
+"""Hierarchical softmax over a Huffman tree (Mikolov et al. 2013, arXiv:1310.4546, eq. 3).
+
+    P(w | h) = Π σ(±h·u),  over the nodes u between the root and w, with the sign of the turn there.
+
+That is the logistic loss of negative sampling, with nodes as targets: one turn counts as observed,
+the other as noise.
+"""
+
+from typing import NamedTuple, Self
+
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+from lexjax.methods.negative_sampling import Targets
+from lexjax.training.chance import uniform
+from lexjax.training.rows import take
+
+
+def huffman_turns(counts: Int[np.ndarray, " vocab"]) -> Int[np.ndarray, " children"]:
+    """For each word, and then each node but the root: 2 · (its parent node) + (its side)."""
+    order = np.argsort(counts, kind="stable")
+    words = len(counts)
+    # Nodes are made in order of weight, so two queues do the work of a heap.
+    leaves, nodes = [*counts[order].tolist(), np.inf], [np.inf] * words
+    turns, leaf, node = [0] * (2 * words - 2), 0, 0
+    for parent in range(words - 1):
+        weight = 0.0
+        for side in (0, 1):
+            if leaves[leaf] <= nodes[node]:
+                child, weight, leaf = order[leaf], weight + leaves[leaf], leaf + 1
+            else:
+                child, weight, node = words + node, weight + nodes[node], node + 1
+            turns[child] = 2 * parent + side
+        nodes[parent] = weight
+    return np.array(turns, np.int32)
+
+
+class Tree(NamedTuple):
+    paths: Int[Array | np.ndarray, "vocab depth"]
+    """Each word's turns from itself up to the root, as 2 · node + side, and then zeros."""
+    lengths: Int[Array | np.ndarray, " vocab"]
+
+    @classmethod
+    def from_turns(cls, turns: Int[np.ndarray, " children"]) -> Self:
+        words = len(turns) // 2 + 1
+        places, levels = np.arange(words), []
+        while (is_child := places < len(turns)).any():
+            levels.append(np.where(is_child, turns.take(places, mode="clip"), -1))
+            places = np.where(is_child, words + levels[-1] // 2, places)
+        paths = np.stack(levels, axis=1).astype(np.int32)
+        return cls(np.maximum(paths, 0), (paths >= 0).sum(axis=1, dtype=np.int32))
+
+    def node_shares(self, shares: Float[np.ndarray, " vocab"]) -> Float[np.ndarray, " vocab"]:
+        """For each node, the summed shares of the words below it."""
+        on_path = np.arange(self.paths.shape[1]) < self.lengths[:, None]
+        nodes = np.asarray(self.paths)[on_path] // 2
+        return np.bincount(nodes, np.repeat(shares, self.lengths), len(shares))
+
+    def targets(
+        self,
+        ids: Int[Array, "groups words"],
+        repeats: Float[Array, "groups words"],
+        pairs: Float[Array, "groups words centres"],
+        nodes: int,
+        key: PRNGKeyArray,
+    ) -> Targets:
+        """The nodes through which each centre predicts the words that it is paired with.
+
+        If `nodes` is not 0, that many, evenly spaced from a random start, stand for a whole path.
+        """
+        depth, lengths = self.paths.shape[1], take(self.lengths, ids)[..., None]
+        levels = np.arange(nodes or depth)
+        spacing = jnp.maximum(lengths / len(levels), 1)
+        start = jnp.where(spacing > 1, (1 + uniform(key, lengths.shape)) * 0.499, 0)
+        places = ((levels + start) * spacing).astype(jnp.int32)
+        turns = take(self.paths.ravel(), ids[..., None] * depth + places).reshape(len(ids), -1)
+        weights = jnp.where(levels < lengths, spacing, 0).reshape(len(ids), -1, 1)
+        sides = (turns % 2).astype(jnp.float32)[..., None]
+        each = jnp.repeat(pairs, len(levels), axis=1)
+        return Targets(
+            ids=turns // 2,
+            repeats=jnp.repeat(repeats, len(levels), axis=-1),
+            observed=each * (weights * (1 - sides)),
+            noise=each * (weights * sides),
+            pairs=pairs.sum(1),
+        )
