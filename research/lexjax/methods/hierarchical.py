@@ -6,6 +6,7 @@ That is the logistic loss of negative sampling, with nodes as targets: one turn 
 the other as noise.
 """
 
+import math
 from typing import NamedTuple, Self
 
 import jax.numpy as jnp
@@ -57,31 +58,38 @@ class Tree(NamedTuple):
         nodes = np.asarray(self.paths)[on_path] // 2
         return np.bincount(nodes, np.repeat(shares, self.lengths), len(shares))
 
+    def enough_nodes(self, shares: Float[np.ndarray, " vocab"], group: int) -> int:
+        """Room for each word at which most groups of that many words fit their whole paths."""
+        mean = shares @ self.lengths
+        return math.ceil(mean + math.sqrt(shares @ (self.lengths - mean) ** 2 / group) - 1e-6)
+
     def targets(
         self,
         ids: Int[Array, "groups words"],
         repeats: Float[Array, "groups words"],
         pairs: Float[Array, "groups words centres"],
-        nodes: int,
+        nodes: int | None,
         key: PRNGKeyArray,
     ) -> Targets:
         """The nodes through which each centre predicts the words that it is paired with.
 
-        If `nodes` is not 0, that many, evenly spaced from a random start, stand for a whole path.
+        A group's paths are laid end to end in room for `nodes` a word, or for the longest. If they
+        do not fit, nodes that are evenly spaced from a random start stand for them all.
         """
-        depth, lengths = self.paths.shape[1], take(self.lengths, ids)[..., None]
-        levels = np.arange(nodes or depth)
-        spacing = jnp.maximum(lengths / len(levels), 1)
-        start = jnp.where(spacing > 1, (1 + uniform(key, lengths.shape)) * 0.499, 0)
-        places = ((levels + start) * spacing).astype(jnp.int32)
-        turns = take(self.paths.ravel(), ids[..., None] * depth + places).reshape(len(ids), -1)
-        weights = jnp.where(levels < lengths, spacing, 0).reshape(len(ids), -1, 1)
-        sides = (turns % 2).astype(jnp.float32)[..., None]
-        each = jnp.repeat(pairs, len(levels), axis=1)
-        return Targets(
-            ids=turns // 2,
-            repeats=jnp.repeat(repeats, len(levels), axis=-1),
-            observed=each * (weights * (1 - sides)),
-            noise=each * (weights * sides),
-            pairs=pairs.sum(1),
-        )
+        (groups, words), depth = ids.shape, self.paths.shape[1]
+        slots, lengths = words * (nodes or depth), take(self.lengths, ids)
+        ends = jnp.cumsum(lengths, axis=1)
+        spacing = jnp.maximum(ends[:, -1:] / slots, 1)
+        start = (1 + uniform(key, spacing.shape)) * 0.499
+        places = ((np.arange(slots) + start) * spacing).astype(jnp.int32)
+        weights = jnp.where(places < ends[:, -1:], spacing, 0)
+
+        owners = (ends[:, :-1, None] <= places[:, None, :]).sum(1)
+        owners += words * np.arange(groups)[:, None]
+        levels = jnp.minimum(places - take((ends - lengths).ravel(), owners), depth - 1)
+        turns = take(self.paths.ravel(), take(ids.ravel(), owners) * depth + levels)
+        # Gathers, as XLA would fuse plain arithmetic into a slow loop over all the centres.
+        sides = (take(side, turns % 2) * weights for side in np.eye(2, dtype=np.float32))
+        each = take(pairs.reshape(groups * words, -1), owners)
+        observed, noise = (each * side[..., None] for side in sides)
+        return Targets(turns // 2, take(repeats.ravel(), owners), observed, noise, pairs.sum(1))

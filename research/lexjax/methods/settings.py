@@ -36,8 +36,8 @@ class Word2VecSettings(Settings):
     """About how many centre words a step takes. None: what suits the device and the corpus."""
     objective: Literal["negative", "hierarchical"] = "negative"
     """Negative sampling, or hierarchical softmax, which ignores the settings of the noise."""
-    path_nodes: int = setting(8, low=0, high=64)
-    """How many nodes stand for a word's path in hierarchical softmax. 0: the whole path."""
+    path_nodes: int | None = setting(None, low=0, high=128)
+    """Room for each word's path in hierarchical softmax. None: enough for most. 0: for all."""
     output: Output = "word"
     """Which vectors to keep: the input table, the output table or their sum."""
 

@@ -111,6 +111,10 @@ class Word2Vec(Word2VecSettings, Method):
         if self.objective == "hierarchical":
             tree = Tree.from_turns(turns := huffman_turns(counts))
             hits = (text, tree.node_shares(text))
+        if self.path_nodes is None:
+            group = 1 if self.averages_context else self.block_length
+            nodes = 0 if tree is None else tree.enough_nodes(text, group)
+            method = dataclasses.replace(method, path_nodes=nodes)
         in_a_step = method.batch_size * self.window_weight / _HITS_IN_A_STEP
         in_a_round = counts @ keep * method.epochs / (rounds * replicas) / _HITS_IN_A_ROUND
         decisions = 1 + self.negatives if tree is None else text @ tree.lengths
@@ -138,8 +142,9 @@ class Word2Vec(Word2VecSettings, Method):
         epochs = self.epochs or max(_EPOCHS, min(10_000_000 // tokens, 100), 10_000 // tokens)
         subsample = min(max(1e-4, 300 / tokens), 1) if self.subsample is None else self.subsample
         fitting = 1 << (epochs * tokens // _FEWEST_STEPS).bit_length()
+        floats = self.dim * (4 if self.objective == "hierarchical" else 1)  # A path is many rows.
         blocks, centres, _ = self.layout(
-            self.batch_size or min(fitting, hardware.batch_size(self.dim))
+            self.batch_size or min(fitting, hardware.batch_size(floats))
         )
         return dataclasses.replace(
             self,
