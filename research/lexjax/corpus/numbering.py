@@ -19,7 +19,6 @@ BATCH_BYTES = 1 << 22
 BATCH_TOKENS = 1 << 20
 REMEMBERED_CHUNKS = 1 << 18
 FIRST_WORD = len(MARKERS)
-_WORDLESS: list[Any] = [NO_WORD]
 
 
 class Numbering:
@@ -42,8 +41,8 @@ class Numbering:
         self, text: Iterable[bytes], tokenizer: Tokenizer
     ) -> Iterator[Int[np.ndarray, " tokens"]]:
         """Arrow splits at whitespace and looks the chunks up; only new ones are tokenized."""
-        known = pa.array(MARKERS, pa.large_binary())
-        numbers = pa.array([[number] for number in range(FIRST_WORD)], pa.list_(pa.int32()))
+        known = pa.array([b"", *MARKERS], pa.large_binary())  # A batch's edge gives an empty chunk.
+        numbers = pa.array([[], *([number] for number in range(FIRST_WORD))], pa.list_(pa.int32()))
         for chunks in map_ahead(_split, _batches(text)):
             distinct = chunks.dictionary.view(pa.large_binary())
             # This way round, the hash table is of the few distinct chunks, and stays in cache.
@@ -54,17 +53,22 @@ class Numbering:
             is_new = places < 0
             new = distinct.filter(is_new)
             places[is_new] = np.arange(len(known), len(known) + len(new))
-            words: list[Any] = []
-            ends = [0]
-            for chunk in new.view(pa.large_string()).to_pylist():
-                words += tokenizer(chunk) or _WORDLESS * bool(chunk)  # A batch's edge gives "".
-                ends.append(len(words))
-            added = pa.ListArray.from_arrays(np.array(ends, np.int32), self.of_words(words))
+            added = self._of_chunks(new.view(pa.large_string()).to_pylist(), tokenizer)
             numbers = pa.concat_arrays([numbers, added])
             yield numbers.take(places.take(chunks.indices)).flatten().to_numpy()
             # The chunks seen first include the frequent ones, which are those worth remembering.
             known = pa.concat_arrays([known, new])[:REMEMBERED_CHUNKS]
             numbers = numbers[:REMEMBERED_CHUNKS]
+
+    def _of_chunks(self, chunks: list[str], tokenizer: Tokenizer) -> pa.ListArray:
+        """Each chunk's words, or NO_WORD if it has none."""
+        found = tokenizer.words_and_line_ends("\n".join([*chunks, ""]))
+        is_word = np.fromiter(map(bool, found), bool, len(found))
+        numbers = np.full(len(found), MARKERS.index(NO_WORD), np.int32)
+        numbers[is_word] = self.of_words(filter(None, found))
+        stays = is_word | ~np.r_[False, is_word][:-1]
+        ends = np.r_[0, np.cumsum(stays)[~is_word]].astype(np.int32)
+        return pa.ListArray.from_arrays(ends, numbers[stays])
 
     def of_tokens(self, lines: Iterable[Sequence[str]]) -> Iterator[Int[np.ndarray, " tokens"]]:
         ended = (part for line in lines for part in (_as_line(line), [NO_WORD, END_OF_RECORD]))

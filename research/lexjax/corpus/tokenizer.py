@@ -9,9 +9,11 @@ import regex
 # Marks and joiners continue a word. An apostrophe or underscore joins two parts of one (don't,
 # new_york), and so does a point or comma between digits.
 _PART = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}\u200c\u200d]*"
-_WORD = regex.compile(rf"{_PART}(?:(?:['_]|(?<=\d)[.,](?=\d)){_PART})*")
-# A typeset apostrophe becomes a plain one; soft hyphens and byte-order marks are not text.
-_TYPOGRAPHY = str.maketrans({"’": "'", "\u00ad": None, "\ufeff": None})
+_WORD = rf"{_PART}(?:(?:['_]|(?<=\d)[.,](?=\d)){_PART})*"
+_WORDS_AND_ENDS = {
+    "words": regex.compile(rf"({_WORD})|\n"),
+    "whitespace": regex.compile(r"([^\s\x1c-\x1f]+)|\n"),
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,7 +26,9 @@ class Tokenizer:
 
     def normalize(self, text: str) -> str:
         if not text.isascii():
-            text = unicodedata.normalize("NFC", text.translate(_TYPOGRAPHY))
+            # A typeset apostrophe becomes a plain one; soft hyphens and byte-order marks go.
+            plain = text.replace("’", "'").replace("\u00ad", "").replace("\ufeff", "")
+            text = unicodedata.normalize("NFC", plain)
         if not self.lowercase:
             return text
         if self.turkish_i:
@@ -32,10 +36,11 @@ class Tokenizer:
         return text.replace("İ", "i").lower()  # lower() alone leaves İ's dot as a stray mark.
 
     def __call__(self, text: str) -> list[str]:
-        text = self.normalize(text)
-        if text.isalpha():
-            return [text]
-        return _WORD.findall(text) if self.split == "words" else text.split()
+        return list(filter(None, self.words_and_line_ends(text)))
+
+    def words_and_line_ends(self, text: str) -> list[str]:
+        """A line's end is an empty string. One call for many lines is far quicker than one each."""
+        return _WORDS_AND_ENDS[self.split].findall(self.normalize(text))
 
 
 def are_lower_case(words: Iterable[str]) -> bool:

@@ -111,15 +111,15 @@ class Word2Vec(Word2VecSettings, Method):
         if self.objective == "hierarchical":
             tree = Tree.from_turns(turns := huffman_turns(counts))
             hits = (text, tree.node_shares(text))
-        if self.path_nodes is None:
+        nodes = self.path_nodes
+        if nodes is None:
             group = 1 if self.averages_context else self.block_length
             nodes = 0 if tree is None else tree.enough_nodes(text, group)
-            method = dataclasses.replace(method, path_nodes=nodes)
         in_a_step = method.batch_size * self.window_weight / _HITS_IN_A_STEP
         in_a_round = counts @ keep * method.epochs / (rounds * replicas) / _HITS_IN_A_ROUND
         decisions = 1 + self.negatives if tree is None else text @ tree.lengths
         return Plan(
-            method=method,
+            method=dataclasses.replace(method, path_nodes=nodes),
             data=Data(
                 keep=as_threshold(keep),
                 noise=Noise.from_weights(noise),
