@@ -10,7 +10,7 @@ import scipy.stats
 from hypothesis import strategies as st
 
 import lexjax as lx
-from lexjax.corpus.vocabulary import Vocabulary
+from lexjax.corpus.vocabulary import keep_probabilities
 from lexjax.training import stream
 from lexjax.training.chance import as_threshold, fold_in, random_bits
 from lexjax.training.noise import Noise
@@ -48,7 +48,7 @@ def test_words_of_no_weight_are_never_drawn_from_seven_million():
 
 
 def test_a_word_that_is_one_percent_survives_by_word2vecs_rule():
-    keep = Vocabulary(tuple("abc"), np.array([100, 9899, 1])).keep_probabilities(1e-3)
+    keep = keep_probabilities(np.array([100, 9899, 1]), subsample=1e-3)
     assert keep[[0, 2]] == pytest.approx([0.416, 1], abs=1e-3)
     for lines in np.ones(100_000, np.int32), np.arange(100_000, dtype=np.int32):
         part = stream.Part(np.zeros(100_000, np.int32), lines)
@@ -86,7 +86,7 @@ def test_places_past_two_to_the_32_are_read_right():
         def take(self, places, mode):
             return (places % len(self) // 1000).astype(np.int32)
 
-    corpus = lx.Corpus(Places(), Places(), range(6_000_000), None, 1, 1, {}, "")
+    corpus = lx.Corpus(Places(), Places(), None, range(6_000_000), None, 1, {}, [], "", None)
     ids = stream.Reader(corpus, epochs=1, parts=10_000)(0, 5000).ids
     assert ids.min() >= 0
     assert np.median(ids) == pytest.approx(3_000_000, rel=0.15)

@@ -21,6 +21,7 @@ from lexjax.corpus.labelled import Label, LabelledMatrix
 from lexjax.corpus.loading import Source, load_corpus
 from lexjax.corpus.settings import CorpusSettings, CountSettings
 from lexjax.corpus.tally import Strip, Tally, sum_rows
+from lexjax.corpus.vocabulary import keep_probabilities
 from lexjax.errors import InputError, UnknownWordError
 from lexjax.settings import split_settings
 from lexjax.threads import map_ahead
@@ -139,7 +140,7 @@ def _strips(
 
 
 def _slabs(corpus: Corpus, settings: CountSettings, reach: int) -> Iterator[_Slab]:
-    keep = corpus.vocabulary.keep_probabilities(settings.subsample).astype(np.float32)
+    keep = keep_probabilities(corpus.vocabulary.counts, settings.subsample).astype(np.float32)
     random = np.random.default_rng(0)
     carried, margin = (
         _Slab(np.zeros(reach, np.int32), np.full(reach, unit, np.int32)) for unit in (-1, -2)

@@ -32,16 +32,21 @@ class Vocabulary:
 
     words: tuple[str, ...]
     counts: Int[np.ndarray, " vocab"]
+    earlier: Int[np.ndarray, " vocab"] | int = 0
+    """Counts in the text that a model has already been trained on."""
 
     def __len__(self) -> int:
         return len(self.words)
 
-    def keep_probabilities(self, subsample: float) -> Float[np.ndarray, " vocab"]:
-        """min(1, √(t/f) + t/f) for a word with share f of the text, as in word2vec's code."""
-        if subsample == 0:
-            return np.ones(len(self))
-        ratio = subsample * self.counts.sum() / np.maximum(self.counts, 1)
-        return np.minimum(1, np.sqrt(ratio) + ratio)
+
+def keep_probabilities(
+    counts: Int[np.ndarray, " vocab"], subsample: float
+) -> Float[np.ndarray, " vocab"]:
+    """min(1, √(t/f) + t/f) for a word with share f of the text: word2vec's code, not its paper."""
+    if subsample == 0:
+        return np.ones(len(counts))
+    ratio = subsample * counts.sum() / np.maximum(counts, 1)
+    return np.minimum(1, np.sqrt(ratio) + ratio)
 
 
 def read_stop_words(stop_words: str | tuple[str, ...] | None) -> tuple[str, ...]:

@@ -82,7 +82,7 @@ class FastText(FastTextSettings, Method):
     def prepare(self, corpus: Corpus, hardware: Hardware) -> Plan:
         plan = self.on_words.prepare(corpus, hardware, _FEWEST_ROUNDS)
         method = dataclasses.replace(self, **vars(plan.method))
-        assert method.epochs and method.subsample is not None
+        assert method.epochs
         vocabulary = corpus.vocabulary
         owners, buckets = self.hashing(vocabulary.words)
         used, ngrams = np.unique(buckets, return_inverse=True)
@@ -94,7 +94,7 @@ class FastText(FastTextSettings, Method):
         if not is_shared.any():  # A table needs a row.
             shared = sparse.csr_array((1, len(vocabulary)), dtype=np.float32)
 
-        kept = vocabulary.counts * vocabulary.keep_probabilities(method.subsample)
+        kept = vocabulary.counts * (plan.data.keep / 2**32)
         groups = np.searchsorted(_HITS[:-1] * 2**0.5, kept * method.epochs / plan.rounds)
         met = np.cumsum(plan.notes.output_hits)
         data = Data(

@@ -61,11 +61,13 @@ class CBOWSettings(Word2VecSettings):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class FastTextSettings(SGNSSettings):
+class FastTextSettings(Word2VecSettings):
     """fastText: a word is the mean of its character n-grams, so unseen words have vectors too."""
 
     model: Literal["skipgram", "cbow"] = "skipgram"
     """Whether a word predicts its context, or the context the word."""
+    learning_rate: float | None = setting(None, low=1e-12, traced=True)  # type: ignore[assignment]
+    """The rate at the start. None: that of SGNS or CBOW."""
     noise_exponent: float = setting(0.5, low=-1, high=2, traced=True)
     """Noise words are drawn in proportion to their counts raised to this power."""
     min_n: int = setting(3, low=1, high=32)
@@ -78,6 +80,9 @@ class FastTextSettings(SGNSSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         _check_lengths(self.min_n, self.max_n)
+        if self.learning_rate is None:
+            like = SGNSSettings if self.model == "skipgram" else CBOWSettings
+            object.__setattr__(self, "learning_rate", like.learning_rate)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -11,6 +11,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray, UInt32
 
 from lexjax.corpus.corpus import Corpus
+from lexjax.corpus.vocabulary import keep_probabilities
 from lexjax.errors import InputError
 from lexjax.methods.hierarchical import Tree, huffman_turns
 from lexjax.methods.settings import Word2VecSettings
@@ -94,16 +95,18 @@ class Word2Vec(Word2VecSettings, Method):
             )
         if self.objective == "hierarchical" and len(corpus.vocabulary) < 2:
             raise InputError("A tree needs two words, and the vocabulary has one. Lower min_count.")
-        method = self._filled_in(len(corpus), hardware)
+        # Noise and subsampling that followed a small new text alone would cancel its own pairs.
+        ever = corpus.vocabulary.counts + corpus.vocabulary.earlier
+        method = self._filled_in(len(corpus), int(ever.sum()), hardware)
         assert method.epochs and method.batch_size and method.subsample is not None
         counts, words = corpus.vocabulary.counts, method.epochs * len(corpus)
         state_bytes = 2 * 4 * len(counts) * self.dim
         replicas, rounds = hardware.split_work(words, len(counts), method.batch_size, state_bytes)
         rounds = max(rounds, fewest_rounds)
 
-        keep = corpus.vocabulary.keep_probabilities(method.subsample)
+        keep = keep_probabilities(ever, method.subsample)
         text = counts * keep / (counts @ keep)
-        noise = (counts > 0) * np.maximum(counts, 1) ** self.noise_exponent
+        noise = (ever > 0) * np.maximum(ever, 1) ** self.noise_exponent
         noise /= noise.sum()
         # How often each row is updated, for each centre word trained on.
         hits = (text, (text + self.negatives * noise) / (1 + self.negatives))
@@ -137,10 +140,10 @@ class Word2Vec(Word2VecSettings, Method):
             notes=Notes(hits[1], turns),
         )
 
-    def _filled_in(self, tokens: int, hardware: Hardware) -> Self:
+    def _filled_in(self, tokens: int, ever: int, hardware: Hardware) -> Self:
         """What suits a large corpus would leave a small one a few words and a few steps."""
         epochs = self.epochs or max(_EPOCHS, min(10_000_000 // tokens, 100), 10_000 // tokens)
-        subsample = min(max(1e-4, 300 / tokens), 1) if self.subsample is None else self.subsample
+        subsample = min(max(1e-4, 300 / ever), 1) if self.subsample is None else self.subsample
         fitting = 1 << (epochs * tokens // _FEWEST_STEPS).bit_length()
         floats = self.dim * (4 if self.objective == "hierarchical" else 1)  # A path is many rows.
         blocks, centres, _ = self.layout(

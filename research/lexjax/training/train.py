@@ -49,7 +49,7 @@ def train(
         if not (isinstance(method, Method) and isinstance(start, Vectors)):
             raise InputError("start takes Vectors or their path, and a method that takes steps.")
         method = method.continuing(start)
-        corpus = load_like(start.info.get("corpus", {}), start.words, corpus, **corpus_settings)
+        corpus = _load_after(start, corpus, corpus_settings)
     seconds = {"encoding": time.perf_counter() - started}
 
     if isinstance(method, Method):
@@ -84,6 +84,15 @@ def _check_arguments(method: object, seed: object, corpus_settings: dict[str, An
     check_range("seed", int(seed), 0, MAX_SEED)
     for name in corpus_settings.keys() & vars(method):
         raise InputError(f"{name} is a setting of the method: {type(method).__name__}({name}=...).")
+
+
+def _load_after(start: Vectors, source: Corpus | Source, settings: dict[str, Any]) -> Corpus:
+    corpus = load_like(start.info.get("corpus", {}), start.words, source, **settings)
+    if start.counts is None:
+        return corpus
+    earlier = np.pad(start.counts, (0, len(corpus.vocabulary) - len(start)))
+    vocabulary = dataclasses.replace(corpus.vocabulary, earlier=earlier)
+    return dataclasses.replace(corpus, vocabulary=vocabulary)
 
 
 def _take_steps(
@@ -138,9 +147,7 @@ def _take_steps(
 def _as_vectors(
     learned: Learned, corpus: Corpus, start: Vectors | None, info: dict[str, Any]
 ) -> Vectors:
-    words, counts = corpus.vocabulary.words, corpus.vocabulary.counts.copy()
-    if start is not None and start.counts is not None:
-        counts[: len(start)] += start.counts
+    words, counts = corpus.vocabulary.words, corpus.vocabulary.counts + corpus.vocabulary.earlier
     if learned.ids is not None:
         words, counts = tuple(words[i] for i in learned.ids), counts[learned.ids]
     return Vectors(
