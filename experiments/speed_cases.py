@@ -26,6 +26,7 @@ def lexjax(arguments: str, text: str = ONE_LINE, seeds: int = 3) -> Side:
 
 
 _GENSIM_SGNS = Side("gensim", "sgns 100", LONG_LINES, seeds=3)
+_GENSIM_HIERARCHICAL = Side("gensim", "hierarchical 100", LONG_LINES)
 _FASTTEXT = lexjax("train fasttext --negatives 5 --subsample 1e-4 --epochs 5")
 
 CASES = {
@@ -52,7 +53,12 @@ CASES = {
     "hierarchical": Case(
         "Skip-gram, hierarchical softmax, 1 epoch",
         lexjax("train sgns --objective hierarchical --subsample 1e-3 --epochs 1", seeds=1),
-        Side("gensim", "hierarchical 100", LONG_LINES),
+        _GENSIM_HIERARCHICAL,
+    ),
+    "hierarchical-to-quality": Case(
+        "The same, our subsampling and 6 nodes a word",
+        lexjax("train sgns --objective hierarchical --path-nodes 6 --epochs 1", seeds=1),
+        _GENSIM_HIERARCHICAL,
     ),
     "analogies": Case(
         "Scoring Google analogies, all words",
@@ -62,7 +68,7 @@ CASES = {
     "glove": Case("GloVe", lexjax("train glove --window 10 --x-max 10"), Side("glove", "train")),
     "count": Case(
         "Counting, window 10",
-        lexjax("count --window 10 --weights harmonic", seeds=1),
+        lexjax("count --window 10 --weights harmonic"),
         Side("glove", "count"),
         makes_vectors=False,
     ),
@@ -80,8 +86,8 @@ CASES = {
     ),
     "tfidf": Case(
         "TF-IDF",
-        lexjax("vectorize tfidf", ARTICLES, seeds=1),
-        Side("sklearn", "tfidf", ARTICLES),
+        lexjax("vectorize tfidf", ARTICLES),
+        Side("sklearn", "tfidf", ARTICLES, seeds=3),
         makes_vectors=False,
     ),
 }

@@ -47,7 +47,12 @@ def main(text: str, out: str, seed: str, job: str) -> None:
             sparse.save_npz(file, matrix, compressed=False)
             return
         left, values, right = randomized_svd(matrix, 300, n_iter=5, random_state=int(seed))
-        vectors = left * np.sqrt(values) if job == "svd" else right.T * values
+        vectors = left * np.sqrt(values)
+        if (
+            job == "lsa"
+        ):  # Its columns are in alphabetical order, and scoring wants the frequent first.
+            order = np.argsort(-np.bincount(matrix.indices), kind="stable")
+            words, vectors = [words[i] for i in order], right.T[order] * values
         np.savez(file, words=" ".join(words), vectors=vectors)
 
 

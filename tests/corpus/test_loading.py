@@ -73,6 +73,7 @@ def test_documents_of_n_tokens(decode, monkeypatch):
         ("a.txt", "\na a\n\n \n?!\nrare\na\n\n"),
         ("a.csv", "n,text\n1,a a\n,\n2,\n\n3,rare\n4,a\n"),
         ("a.jsonl", '{"text": "a a"}\n\n{"text": null}\n{"text": "rare"}\n{"text": "\\na"}\n'),
+        ("one column.csv", 'text\na a\n""\n\nrare\na\n'),
         ("texts", ["a a", "", "rare", "a"]),
         ("tokens", [["a", "a"], [], ["rare"], ["a"]]),
     ],
@@ -92,6 +93,13 @@ def test_new_text_is_read_like_the_old_and_known_words_come_first(decode):
     new = load_like(old.describe(), old.vocabulary.words, ["the C C b d"], min_count=2)
     assert (new.vocabulary.words, decode(new)) == (("A", "b", "C"), ["C C b"])
     assert new.vocabulary.counts.tolist() == [0, 1, 2]
+    stopped = load_like(old.describe(), old.vocabulary.words, ["A b A"], stop_words=["b"])
+    assert (decode(stopped), stopped.vocabulary.counts.tolist()) == (["A A"], [2, 0])
+
+
+def test_empty_new_text_is_refused(write):
+    with pytest.raises(lx.InputError, match="empty"):
+        load_like({}, ["a"], write("a.txt", "\n"))
 
 
 def test_the_cache_is_used_until_a_file_or_setting_changes(write, decode, monkeypatch):

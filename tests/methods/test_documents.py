@@ -66,7 +66,7 @@ def test_a_saved_matrix_transforms_its_own_text_into_itself(tmp_path, settings):
     fitted = lx.TfIdf(form="textbook", max_n=2).fit(texts, **settings)
     assert ("new_york" in fitted.columns) == ("phrases" in settings)
     fitted.save(tmp_path / "m.npz")
-    again = lx.DocumentMatrix.load(tmp_path / "m.npz").transform(texts)
+    again = lx.DocumentMatrix.load(tmp_path / "m.npz").transform(texts, **settings)
     np.testing.assert_allclose(again.matrix.toarray(), fitted.matrix.toarray())
 
 

@@ -79,10 +79,12 @@ def test_unseen_words_have_vectors_also_after_loading(vectors, tmp_path):
     assert [word[:4] for word, _ in loaded.most_similar("walking", topn=10)] == ["walk"] * 10
 
 
-def test_cbow_and_a_word_with_no_ngrams(lines, assert_finds_topics):
+def test_cbow_and_a_word_with_no_ngrams(lines, assert_finds_topics, write):
     vectors = lx.train(lx.FastText(dim=16, model="cbow", min_n=5, max_n=5), lines, progress=False)
     assert_finds_topics(vectors)
     assert vectors["x"].tolist() == [0] * 16
+    assert vectors.info["settings"]["learning_rate"] == lx.CBOW().learning_rate
+    assert lx.evaluate(vectors, write("p.txt", "WALKER walk0 9\nsing1 sing0 1\n"))[0].answered == 2
 
 
 def test_the_harness_uses_unseen_words_but_not_as_answers(vectors, write):

@@ -27,8 +27,10 @@ def embed(
     """
     import numpy as np
 
-    files = corpus_files(corpus, out)
-    matrix = lx.embed_documents(lx.load(vectors), files, **changed(text))
+    from lexjax.vectors.native import FILE_NAME
+
+    files = corpus_files(corpus, out, text.stop_words, vectors, vectors / FILE_NAME)
+    matrix = lx.embed_documents(vectors, files, **changed(text))
     if out is None:
         np.savetxt(sys.stdout, matrix, "%.7g", "\t")
     else:
@@ -46,5 +48,5 @@ def score(
         corpus: Files, folders, globs, a name from `lexjax data`, or - for standard input.
     """
     files = corpus_files(corpus, None)
-    for value in lx.log_probability(lx.load(vectors), files, **changed(text)):
+    for value in lx.log_probability(vectors, files, **changed(text)):
         print(f"{value:.4f}")

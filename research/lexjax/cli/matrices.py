@@ -39,7 +39,7 @@ def count(
     text: tyro.conf.FlagConversionOff[CorpusSettings],
 ) -> None:
     """Count how often each word has each context."""
-    files = corpus_files(job.corpus, job.out)
+    files = corpus_files(job.corpus, job.out, text.stop_words)
     _deliver(lx.cooccurrence(files, **vars(counting), **vars(text)), job.out)
 
 
@@ -53,7 +53,7 @@ def transform(
     Args:
         fitted: A file that `lexjax vectorize` saved.
     """
-    files = corpus_files(job.corpus, job.out)
+    files = corpus_files(job.corpus, job.out, text.stop_words, fitted)
     _deliver(lx.DocumentMatrix.load(fitted).transform(files, **changed(text)), job.out)
 
 
@@ -63,7 +63,7 @@ def _vectorizer(name: str, settings_class: Any) -> Callable[..., None]:
         method: tyro.conf.FlagConversionOff[settings_class],
         text: tyro.conf.FlagConversionOff[DocumentSettings],
     ) -> None:
-        files = corpus_files(job.corpus, job.out)
+        files = corpus_files(job.corpus, job.out, text.stop_words)
         _deliver(getattr(lx, name)(**vars(method)).fit(files, **vars(text)), job.out)
 
     command.__doc__ = settings_class.__doc__

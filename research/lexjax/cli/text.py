@@ -19,15 +19,19 @@ def changed(settings: Settings) -> dict[str, Any]:
     return {name: value for name, value in vars(settings).items() if value != defaults[name]}
 
 
-def corpus_files(places: tuple[str, ...], out: Path | None) -> list[Path]:
-    """The corpus's files, once it is clear that `out` can be written without harming them."""
+def corpus_files(places: tuple[str, ...], out: Path | None, *inputs: object) -> list[Path]:
+    """The corpus's files, once it is clear that `out` will harm neither them nor other `inputs`."""
     from lexjax.corpus.places import find_files
+    from lexjax.datasets.catalogue import CORPORA
 
     if out:
         check_writable(out.expanduser())
     files = [file for place in places for file in find_files(place)]
     if out:
         target = out.expanduser().resolve()
-        if {path.resolve() for path in [*map(Path, places), *files]} & {target, *target.parents}:
+        corpus = [*files, *(Path(place) for place in places if place not in CORPORA)]
+        if {path.resolve() for path in corpus} & {target, *target.parents}:
             raise InputError(f"{out} would be part of the corpus. Choose another place for --out.")
+        if target in (Path(x).expanduser().resolve() for x in inputs if isinstance(x, str | Path)):
+            raise InputError(f"{out} is also an input. Choose another place for --out.")
     return files

@@ -30,7 +30,7 @@ class Run:
     seed: int = 0
     """Fixes every random choice."""
     devices: int | None = None
-    """On CPU, how many cores to use. None: up to 4, and fewer for a small corpus."""
+    """On CPU, how many cores take steps. None: up to 4, and fewer for a small corpus."""
     quiet: bool = False
     """Show no progress."""
 
@@ -39,7 +39,7 @@ def _train(name: str, run: Run, settings: Settings, text: CorpusSettings) -> Non
     out = run.out.expanduser()
     if name == "PPMI" and run.out_format != "lexjax":
         raise lx.InputError("PPMI's vectors are sparse, which only --out-format lexjax can hold.")
-    files = _check_places(run, out)
+    files = _check_places(run, out, text)
     vectors = lx.train(
         getattr(lx, name)(**vars(settings)),
         files,
@@ -57,7 +57,7 @@ def _train(name: str, run: Run, settings: Settings, text: CorpusSettings) -> Non
         print(f"Saved {len(vectors):,} words of dim {vectors.dim} to {out}", file=sys.stderr)
 
 
-def _check_places(run: Run, out: Path) -> list[Path]:
+def _check_places(run: Run, out: Path, text: CorpusSettings) -> list[Path]:
     """The corpus's files, once it is clear that the vectors can be saved without harming them."""
     from lexjax.vectors.native import FILE_NAME
 
@@ -65,7 +65,9 @@ def _check_places(run: Run, out: Path) -> list[Path]:
         raise lx.InputError(
             f"--out {out} is named like a file. Name a folder, or set --out-format."
         )
-    return corpus_files(run.corpus, out / FILE_NAME if run.out_format == "lexjax" else out)
+    return corpus_files(
+        run.corpus, out / FILE_NAME if run.out_format == "lexjax" else out, text.stop_words
+    )
 
 
 def _command(name: str, settings_class: Any) -> Callable[..., None]:

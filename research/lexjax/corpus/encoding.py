@@ -48,6 +48,8 @@ def encode(content: Iterable[Any], recipe: Recipe, folder: Path) -> None:
         chosen = np.array(choose_words(seen, counts, stop_words, settings, len(known)))
         ids = np.full(FIRST_WORD + len(seen), -1, np.int32)
         ids[FIRST_WORD + chosen] = np.arange(len(chosen))
+        stopped = [position for position, word in enumerate(known) if word in stop_words]
+        ids[FIRST_WORD:][stopped], counts[stopped] = -1, 0  # They keep their rows, but no tokens.
         words = [seen[position] for position in chosen]
         summary = _write_arrays(_renumber(draft, ids, settings.document), words, folder)
     index = {

@@ -203,7 +203,7 @@ def _csv(lines: IO[str], name: str, column: str) -> Iterator[str]:
     )
     try:
         for row in rows:
-            if not "".join(row).strip():
+            if not row or (len(header) > 1 and not "".join(row).strip()):
                 continue
             if len(header) == 1:
                 yield separator.join(row)

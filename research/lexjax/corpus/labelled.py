@@ -31,6 +31,8 @@ class LabelledMatrix:
     """How it was made, in values that JSON can hold."""
 
     def __getitem__(self, labels: tuple[Label, Label]) -> float:
+        if not (isinstance(labels, tuple) and len(labels) == 2):
+            raise InputError("Give a row's label and a column's. For whole rows, index `.matrix`.")
         row, column = labels
         return float(self.matrix[_index(self.rows, row), _index(self.columns, column)])
 

@@ -54,7 +54,17 @@ def load_like(
     recorded = earlier.get("settings") or {"lowercase": are_lower_case(known)}
     inherited = {name: recorded[name] for name in recorded.keys() & _DECIDING_WHAT_A_WORD_IS}
     options = CorpusSettings.from_mapping(inherited | settings)
-    return _load(source, options, known, earlier.get("phrases", ()))
+    corpus = _load(source, options, known, earlier.get("phrases", ()))
+    if not corpus.documents:
+        raise InputError("The new text is empty. Check that it is the text you meant.")
+    return corpus
+
+
+def load_within(
+    earlier: Mapping[str, Any], known: Sequence[str], source: Corpus | Source, **settings: Any
+) -> Corpus:
+    """Like `load_like`, for a model that learns nothing more: all other words are dropped."""
+    return load_like(earlier, known, source, **settings | {"max_vocab": len(known), "phrases": 0})
 
 
 def _load(

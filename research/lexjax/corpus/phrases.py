@@ -21,9 +21,9 @@ Pairs = list[list[str]]
 def join_phrases(
     draft: Draft, numbering: Numbering, given: Sequence[Pairs], settings: CorpusSettings
 ) -> list[Pairs]:
-    """Makes the given passes, and then those that `settings` asks for. Returns them all."""
+    """Makes the given passes, and any more that `settings` asks for. Returns them all."""
     passes = list(given)
-    for number in range(len(given) + settings.phrases):
+    for number in range(max(len(given), settings.phrases)):
         if number >= len(given):
             passes.append(_detect(draft, numbering.words, settings))
         if passes[number]:

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 from jaxtyping import Float, Int
 
+from lexjax.corpus.tokenizer import are_lower_case
 from lexjax.evaluation.score import Protocol
 from lexjax.vectors import matrices
 from lexjax.vectors.vectors import Vectors
@@ -23,6 +24,8 @@ class Lexicon:
         self._fold = _folding(vectors, protocol.case_insensitive)
         self._rows: dict[str, int] = {}
         self._composes = bool(vectors.subwords) and protocol.unseen_words
+        is_bare = self._composes and protocol.case_insensitive and not vectors.tokenizer
+        self._lowers = is_bare and are_lower_case(vectors.words)
         self._composed: list[Float[np.ndarray, "words dim"]] = []
         self._others: Sequence[Lexicon] = ()
         folded = map(self._fold, vectors.words[: protocol.restrict_vocab])
@@ -57,12 +60,10 @@ class Lexicon:
 
     def unit(self, rows: Int[np.ndarray, " rows"]) -> matrices.Matrix:
         """Those rows at length 1."""
-        is_composed = rows >= len(self.vectors)
-        unit = self.vectors.unit[np.where(is_composed, 0, rows)]
-        if is_composed.any():
-            unit[is_composed] = np.concatenate(self._composed)[
-                rows[is_composed] - len(self.vectors)
-            ]
+        beyond = rows - len(self.vectors)
+        unit = self.vectors.unit[np.where(beyond < 0, rows, 0)]
+        if (beyond >= 0).any():
+            unit[beyond >= 0] = np.concatenate(self._composed)[beyond[beyond >= 0]]
         return unit
 
     def _compose(self, spellings: dict[str, str]) -> None:
@@ -71,7 +72,8 @@ class Lexicon:
             if word in self.vectors and (row := self.vectors.index(word)) < len(self.main_rows):
                 self._rows.setdefault(folded, int(self.main_rows[row]))
         new = [folded for folded in spellings if folded not in self._rows]
-        unit = matrices.unit(self.vectors[[spellings[folded] for folded in new]])
+        words = [spellings[folded] for folded in new]
+        unit = matrices.unit(self.vectors[map(str.lower, words) if self._lowers else words])
         first = len(self.vectors) + sum(map(len, self._composed))
         rows = np.where(unit.any(axis=1), first + np.arange(len(new)), UNKNOWN)
         self._rows.update(zip(new, rows.tolist(), strict=True))

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from lexjax.corpus.corpus import Corpus
 from lexjax.corpus.labelled import LabelledMatrix, load_matrix
-from lexjax.corpus.loading import Source, load_corpus, load_like
+from lexjax.corpus.loading import Source, load_corpus, load_like, load_within
 from lexjax.corpus.tally import Strip, add_strips, sum_rows
 from lexjax.errors import InputError
 from lexjax.files import PathLike
@@ -99,11 +99,12 @@ class DocumentMatrix(LabelledMatrix):
     def transform(self, texts: Source, **corpus_settings: Any) -> "DocumentMatrix":
         """Terms that were not fitted are left out. The weights are those of the fitted corpus."""
         vectorizer = VECTORIZERS[self.info["method"]](**self.info["settings"])
-        # If the fitted corpus closed the gaps that its rare words left, new text must too.
-        known = self.info.get("vocabulary", ())
-        limits = {"min_count": 1, "max_vocab": len(known) or None}
-        known = known or [str(self.columns[0])]  # So that text with no words is no error.
-        corpus = load_like(self.info["corpus"], known, texts, **corpus_settings | limits)
+        earlier, settings = self.info["corpus"], corpus_settings | {"min_count": 1, "phrases": 0}
+        if "vocabulary" in self.info:  # The fitted corpus closed the gaps that rare words left.
+            corpus = load_within(earlier, self.info["vocabulary"], texts, **settings)
+        else:  # With one known word, text that has no words is no error.
+            known = [str(self.columns[0])]
+            corpus = load_like(earlier, known, texts, **settings | {"max_vocab": None})
         return vectorizer.in_columns(corpus, self)
 
     @classmethod

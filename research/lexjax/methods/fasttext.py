@@ -73,7 +73,9 @@ class FastText(FastTextSettings, Method):
 
     @property
     def on_words(self) -> word2vec.Word2Vec:
-        return (SGNS if self.model == "skipgram" else CBOW).unchecked(vars(self))
+        kind = SGNS if self.model == "skipgram" else CBOW
+        rate = kind.learning_rate if self.learning_rate is None else self.learning_rate
+        return kind.unchecked(vars(self) | {"learning_rate": rate})
 
     @property
     def hashing(self) -> Hashing:

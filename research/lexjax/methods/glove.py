@@ -21,6 +21,7 @@ from lexjax.vectors.vectors import Vectors
 
 _SEGMENT_WIDTH = 32
 _CELLS_PER_TOKEN = 4  # That many cells cost about as much as one token of SGNS.
+_EPOCHS = 8
 _FEWEST_STEPS = 4096
 _FIRST_SQUARES = 0.1
 _CURVATURE = 2  # Of a cell's loss, along the direction that its partners share.
@@ -67,23 +68,28 @@ class GloVe(GloVeSettings, Method):
         residuals = jnp.einsum("sd,swd->sw", words, contexts) - batch.logs
         errors = batch.weights * residuals
 
-        is_free = (np.arange(words.shape[1]) != self.dim + 1, np.arange(words.shape[1]) != self.dim)
-        slopes = jnp.einsum("sw,swd->sd", errors, contexts) * is_free[0]
-        words *= is_free[1]  # Times a cell's error, this is the slope of its context.
+        columns = np.arange(words.shape[1])  # The masks keep the constant 1s as they are.
+        slopes = jnp.einsum("sw,swd->sd", errors, contexts) * (columns != self.dim + 1)
+        words *= columns != self.dim  # Times a cell's error, this is the slope of its context.
         ids = batch.words, batch.contexts
         grown = (slopes**2).mean(-1), errors**2 * (words**2).mean(-1, keepdims=True)
         squares = Tables._make(map(add_rows, state.squares, ids, grown))
-        word_rates, context_rates = (
-            jnp.minimum(self.learning_rate * jax.lax.rsqrt(take(sums, rows)), take(caps, rows))
-            for caps, sums, rows in zip(data.caps, squares, ids, strict=True)
+        word_rates, context_rates = map(self.rates, squares, data.caps, ids)
+        tables = Tables(
+            add_rows(state.tables.inputs, batch.words, -word_rates[:, None] * slopes),
+            add_rows(
+                state.tables.outputs,
+                batch.contexts,
+                -(context_rates * errors)[..., None] * words[:, None],
+            ),
         )
-        changes = (
-            -word_rates[:, None] * slopes,
-            -(context_rates * errors)[..., None] * words[:, None],
-        )
-        tables = Tables._make(map(add_rows, state.tables, ids, changes))
         loss = Loss((errors * residuals).sum() / 2, (batch.weights > 0).sum(dtype=jnp.float32))
         return State(tables, squares), loss
+
+    def rates(
+        self, squares: Float[Array, " rows"], caps: Float[Array, " rows"], ids: Int[Array, "*batch"]
+    ) -> Float[Array, "*batch"]:
+        return jnp.minimum(self.learning_rate * jax.lax.rsqrt(take(squares, ids)), take(caps, ids))
 
     def prepare(self, corpus: Corpus, hardware: Hardware) -> Plan:
         counts = count(corpus, self).matrix
@@ -120,7 +126,7 @@ class GloVe(GloVeSettings, Method):
 
     def _filled_in(self, cells: int, width: int, hardware: Hardware) -> Self:
         """What suits a large matrix would leave a small one a few steps."""
-        epochs = self.epochs or max(8, min(100_000_000 // cells, 50), 200_000 // cells)
+        epochs = self.epochs or max(_EPOCHS, min(100_000_000 // cells, 50), 200_000 // cells)
         fitting = 1 << (epochs * cells // _FEWEST_STEPS).bit_length()
         size = self.batch_size or min(fitting, 2 * _CELLS_PER_TOKEN * hardware.batch_size(self.dim))
         return dataclasses.replace(self, epochs=epochs, batch_size=width * -(-size // width))
@@ -163,7 +169,7 @@ class GloVe(GloVeSettings, Method):
 
     def continuing(self, start: Vectors) -> Self:
         check_start(start, self.dim)
-        return dataclasses.replace(self, epochs=self.epochs or 8)
+        return dataclasses.replace(self, epochs=self.epochs or _EPOCHS)
 
     def resume(self, state: State, start: Vectors, corpus: Corpus) -> State:
         words, contexts = recovered(start, "GloVe")
@@ -176,9 +182,8 @@ class GloVe(GloVeSettings, Method):
         if "biases" in start.model and contexts is not None:
             # AdaGrad's sums keep well-trained words steady, and the biases follow the text's size.
             squares = Tables._make(map(_headed, squares, start.model["squares"].T))
-            biases = (
-                start.model["biases"] + np.log(len(corpus) / start.info["corpus"]["tokens"]) / 2
-            )
+            growth = len(corpus) / start.info["corpus"]["tokens"]
+            biases = start.model["biases"] + np.log(growth) / 2
             inputs[: len(start), self.dim], outputs[: len(start), self.dim + 1] = biases.T
         return State(Tables(jnp.asarray(inputs), jnp.asarray(outputs)), squares)
 

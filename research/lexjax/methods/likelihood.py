@@ -8,32 +8,33 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
-from lexjax.corpus.loading import Source, load_like
+from lexjax.corpus.loading import Source, load_within
 from lexjax.errors import InputError
+from lexjax.files import PathLike
 from lexjax.methods.hierarchical import Tree
 from lexjax.threads import map_ahead
 from lexjax.training.rows import take
-from lexjax.vectors.vectors import Vectors
+from lexjax.vectors.vectors import Vectors, as_vectors
 
 _TOKENS_AT_ONCE = 512
 
 
 def log_probability(
-    vectors: Vectors, texts: Source, **corpus_settings: Any
+    vectors: Vectors | PathLike, texts: Source, **corpus_settings: Any
 ) -> Float[np.ndarray, " documents"]:
     """For each document, Σ ln P(word | context) in nats, like gensim's `score`.
 
     Skip-gram sums over each pair within the whole window; CBOW over each word, given its window's
     mean. Unknown words are dropped. A longer document scores lower.
     """
+    vectors = as_vectors(vectors)
     if "turns" not in vectors.model:
         raise InputError(
             "These vectors give no probabilities. Train SGNS, CBOW or FastText with "
             "objective='hierarchical', and save them in lexjax's own format."
         )
     window, is_cbow = vectors.info["settings"]["window"], vectors.model["is_cbow"].item()
-    only_known = corpus_settings | {"max_vocab": len(vectors)}
-    corpus = load_like(vectors.info["corpus"], vectors.words, texts, **only_known)
+    corpus = load_within(vectors.info["corpus"], vectors.words, texts, **corpus_settings)
     tree = Tree.from_turns(vectors.model["turns"])
     model = jax.device_put((vectors.matrix, vectors.model["nodes"], tree))
 

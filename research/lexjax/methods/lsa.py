@@ -8,13 +8,14 @@ from jaxtyping import Float
 from scipy import sparse
 
 from lexjax.corpus.corpus import Corpus
-from lexjax.corpus.loading import Source, load_like
+from lexjax.corpus.loading import Source, load_within
 from lexjax.errors import InputError
+from lexjax.files import PathLike
 from lexjax.methods.documents import TfIdf, count_terms, terms_within_limits
 from lexjax.methods.settings import LSASettings
 from lexjax.training.factorising import truncated_svd
 from lexjax.training.method import ClosedForm, Learned
-from lexjax.vectors.vectors import Vectors
+from lexjax.vectors.vectors import Vectors, as_vectors
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -34,15 +35,15 @@ class LSA(LSASettings, ClosedForm):
 
 
 def embed_documents(
-    vectors: Vectors, texts: Source, **corpus_settings: Any
+    vectors: Vectors | PathLike, texts: Source, **corpus_settings: Any
 ) -> Float[np.ndarray, "documents dim"]:
     """Each document's place in the space of an LSA model. One with no known word is at zero."""
+    vectors = as_vectors(vectors)
     if "idf" not in vectors.model:
         raise InputError(
             "These vectors cannot embed documents. Train LSA, and save it in lexjax's own format."
         )
-    only_known = corpus_settings | {"max_vocab": len(vectors)}
-    corpus = load_like(vectors.info["corpus"], vectors.words, texts, **only_known)
+    corpus = load_within(vectors.info["corpus"], vectors.words, texts, **corpus_settings)
     cells, scales = vectors.info["settings"]["cells"], vectors.model["scales"]
     matrix = _weighted(count_terms(corpus).counts, vectors.model["idf"], cells)
     return matrix.astype(np.float32) @ vectors.matrix / np.where(scales > 0, scales, np.inf)

@@ -80,9 +80,6 @@ class FastTextSettings(Word2VecSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         _check_lengths(self.min_n, self.max_n)
-        if self.learning_rate is None:
-            like = SGNSSettings if self.model == "skipgram" else CBOWSettings
-            object.__setattr__(self, "learning_rate", like.learning_rate)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -52,14 +52,15 @@ class Notes(NamedTuple):
 class Batch(NamedTuple):
     """A step's blocks of text and its random draws. Draws that a method ignores are never made."""
 
-    ids: Int[Array, "*steps blocks words"]
-    repeats: Float[Array, "*steps blocks words"]
+    ids: Int[Array, "*steps blocks width"]
+    repeats: Float[Array, "*steps blocks width"]
     """How often each word occurs close by."""
     lines: Float[Array, "*steps blocks width"]
     """Tokens may share a window only if their numbers here are equal."""
     radii: Float[Array, "*steps blocks centres"]
     """word2vec's dynamic window: each centre looks 1 to `window` tokens to each side."""
     noise: Int[Array, "*steps blocks shared"]
+    """Noise words for each block to share."""
     key: PRNGKeyArray
     """For textbook sampling and paths, whose draws are too many to make ahead."""
 
@@ -112,7 +113,7 @@ class Word2Vec(Word2VecSettings, Method):
         hits = (text, (text + self.negatives * noise) / (1 + self.negatives))
         turns = tree = None
         if self.objective == "hierarchical":
-            tree = Tree.from_turns(turns := huffman_turns(counts))
+            tree = Tree.from_turns(turns := huffman_turns(ever))
             hits = (text, tree.node_shares(text))
         nodes = self.path_nodes
         if nodes is None:

@@ -3,7 +3,6 @@
 import dataclasses
 import importlib.metadata
 import numbers
-import os
 import time
 from typing import Any
 
@@ -18,7 +17,7 @@ from lexjax.training.hardware import Hardware
 from lexjax.training.loop import Snapshot, diverged, first_snapshot, train_rounds
 from lexjax.training.method import ClosedForm, Learned, Method
 from lexjax.training.progress import progress_bar, spinner
-from lexjax.vectors.vectors import Vectors, load
+from lexjax.vectors.vectors import Vectors, as_vectors
 
 _OF_A_START = ("method", "settings", "seed", "start")
 
@@ -45,9 +44,9 @@ def train(
     if start is None:
         corpus = load_corpus(corpus, **corpus_settings)
     else:
-        start = load(start) if isinstance(start, str | os.PathLike) else start
-        if not (isinstance(method, Method) and isinstance(start, Vectors)):
-            raise InputError("start takes Vectors or their path, and a method that takes steps.")
+        if not isinstance(method, Method):
+            raise InputError(f"{type(method).__name__} is solved in one go. Leave out start.")
+        start = as_vectors(start)
         method = method.continuing(start)
         corpus = _load_after(start, corpus, corpus_settings)
     seconds = {"encoding": time.perf_counter() - started}
@@ -73,7 +72,7 @@ def train(
         "versions": {name: importlib.metadata.version(name) for name in ("lexjax", "jax", "numpy")},
     }
     info |= facts | {"seconds": seconds | facts.get("seconds", {})}
-    return _as_vectors(learned, corpus, start, info)
+    return _package(learned, corpus, start, info)
 
 
 def _check_arguments(method: object, seed: object, corpus_settings: dict[str, Any]) -> None:
@@ -144,7 +143,7 @@ def _take_steps(
     }
 
 
-def _as_vectors(
+def _package(
     learned: Learned, corpus: Corpus, start: Vectors | None, info: dict[str, Any]
 ) -> Vectors:
     words, counts = corpus.vocabulary.words, corpus.vocabulary.counts + corpus.vocabulary.earlier

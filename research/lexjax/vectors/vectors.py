@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -190,6 +191,12 @@ def load(path: PathLike) -> Vectors:
     if path.is_dir() or path.suffix == ".safetensors":
         return Vectors(**native.read(path))
     return Vectors(*word2vec.read(path))
+
+
+def as_vectors(given: Vectors | PathLike) -> Vectors:
+    if not isinstance(given, Vectors | str | os.PathLike):
+        raise InputError(f"{given!r:.60} cannot be used. Give Vectors, or the path of saved ones.")
+    return given if isinstance(given, Vectors) else load(given)
 
 
 def _listed(terms: Term | Sequence[Term]) -> Iterable[Any]:
