@@ -26,11 +26,13 @@ def lexjax(arguments: str, text: str = ONE_LINE, seeds: int = 3) -> Side:
 
 
 _GENSIM_SGNS = Side("gensim", "sgns 100", LONG_LINES, seeds=3)
-_GENSIM_HIERARCHICAL = Side("gensim", "hierarchical 100", LONG_LINES)
+_SKLEARN_SVD = Side("sklearn", "svd", seeds=3)
 _FASTTEXT = lexjax("train fasttext --negatives 5 --subsample 1e-4 --epochs 5")
 
 CASES = {
-    "sgns": Case("SGNS", lexjax(f"train sgns --dim 100 {STANDARD}"), _GENSIM_SGNS),
+    "sgns": Case(
+        "SGNS", lexjax(f"train sgns --dim 100 {STANDARD} --learning-rate 0.03"), _GENSIM_SGNS
+    ),
     "cbow": Case(
         "CBOW",
         lexjax(f"train cbow --dim 100 {STANDARD}"),
@@ -53,17 +55,12 @@ CASES = {
     "hierarchical": Case(
         "Skip-gram, hierarchical softmax, 1 epoch",
         lexjax("train sgns --objective hierarchical --subsample 1e-3 --epochs 1", seeds=1),
-        _GENSIM_HIERARCHICAL,
-    ),
-    "hierarchical-to-quality": Case(
-        "The same, our subsampling and 6 nodes a word",
-        lexjax("train sgns --objective hierarchical --path-nodes 6 --epochs 1", seeds=1),
-        _GENSIM_HIERARCHICAL,
+        Side("gensim", "hierarchical 100", LONG_LINES),
     ),
     "analogies": Case(
         "Scoring Google analogies, all words",
-        lexjax("analogies", seeds=1),
-        Side("gensim", "analogies"),
+        lexjax("analogies", seeds=2),
+        Side("gensim", "analogies", seeds=2),
     ),
     "glove": Case("GloVe", lexjax("train glove --window 10 --x-max 10"), Side("glove", "train")),
     "count": Case(
@@ -77,8 +74,9 @@ CASES = {
     "svd": Case(
         "SVD, dim 300",
         lexjax("train svd --dim 300 --window 2 --weights flat --subsample 0 --output word"),
-        Side("sklearn", "svd", seeds=3),
+        _SKLEARN_SVD,
     ),
+    "svd-defaults": Case("SVD, dim 300, our defaults", lexjax("train svd --dim 300"), _SKLEARN_SVD),
     "lsa": Case(
         "LSA, dim 300",
         lexjax("train lsa --dim 300 --min-count 1 --min-df 5", ARTICLES, seeds=1),

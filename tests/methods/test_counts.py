@@ -60,7 +60,7 @@ def test_sparse_vectors_answer_as_their_dense_copy_does(corpus, write):
     ids=str,
 )
 def test_svd(corpus, settings):
-    method = lx.SVD(dim=7, iterations=30, **settings)
+    method = lx.SVD(dim=7, iterations=30, window=2, weights="flat", **settings)
     counts = lx.cooccurrence(corpus, window=2, side=method.side).matrix.toarray()
     matrix = {"ppmi": ppmi(counts, 0.75, method.shift), "log": np.log1p(counts), "counts": counts}
     matrix = matrix[method.cells] - method.centre * matrix[method.cells].mean(0)

@@ -15,7 +15,7 @@ from lexjax.corpus.tokenizer import Tokenizer
 from lexjax.errors import InputError
 from lexjax.threads import map_ahead
 
-BATCH_BYTES = 1 << 22
+BATCH_BYTES = 6 << 20
 BATCH_TOKENS = 1 << 20
 REMEMBERED_CHUNKS = 1 << 18
 FIRST_WORD = len(MARKERS)
@@ -104,7 +104,7 @@ def _batches(pieces: Iterable[bytes]) -> Iterator[bytes]:
     for piece in pieces:
         batch.append(piece)
         size += len(piece)
-        if size >= BATCH_BYTES // 2:
+        if size >= BATCH_BYTES:
             yield b"".join(batch)
             batch, size = [], 0
     yield b"".join(batch)

@@ -128,6 +128,10 @@ class SVDSettings(PPMISettings):
 
     dim: int = setting(100, low=1, high=10_000)
     """The length of a vector: the rank."""
+    window: int = setting(3, low=1, high=200)
+    """The most context words on each side."""
+    weights: Literal["flat", "harmonic", "linear"] = "harmonic"
+    """A context at distance d counts 1, 1 / d or (window + 1 - d) / window."""
     cells: Literal["ppmi", "log", "counts"] = "ppmi"
     """What is factorised: PPMI, ln(1 + count) or the counts. Only PPMI is smoothed and shifted."""
     centre: bool = False
