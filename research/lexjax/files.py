@@ -46,6 +46,11 @@ def damaged(name: str, error: Exception) -> InputError:
     )
 
 
+def check_version(path: Path, found: int, newest: int) -> None:
+    if found > newest:
+        raise InputError(f"{path} was saved by a newer lexjax. Upgrade lexjax to read it.")
+
+
 @contextlib.contextmanager
 def decompressed(source: Path | IO[bytes], name: str) -> Iterator[io.BufferedReader]:
     """The bytes of a plain, gz, bz2, xz or zst file."""

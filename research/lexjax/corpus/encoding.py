@@ -12,14 +12,13 @@ import numpy as np
 import pyarrow as pa
 from jaxtyping import Int, UInt8
 
-from lexjax.corpus import corpus, formats
+from lexjax.corpus import corpus
 from lexjax.corpus.draft import Draft
-from lexjax.corpus.numbering import FIRST_WORD, Numbering
+from lexjax.corpus.numbering import FIRST_WORD, NO_WORD_NUMBER, Numbering
 from lexjax.corpus.recipe import Recipe
 from lexjax.corpus.vocabulary import choose_words
 
-_NO_WORD = formats.MARKERS.index(formats.NO_WORD)  # The markers below it each end something.
-# What each of those (end of line, record, file) makes of the next token, by the `document` setting.
+# What each marker (end of line, record, file) makes of the next token, by the `document` setting.
 _LINE, _DOCUMENT = corpus.LINE_START, corpus.DOCUMENT_START
 _MARKER_STARTS: dict[str | int, tuple[int, int, int]] = {
     "line": (_DOCUMENT, _DOCUMENT, _DOCUMENT),
@@ -75,7 +74,7 @@ def _renumber(
     for numbers in draft:
         ids = new_ids.take(numbers)
         kept = np.flatnonzero(ids >= 0)
-        markers = np.flatnonzero(numbers < _NO_WORD)
+        markers = np.flatnonzero(numbers < NO_WORD_NUMBER)
         places, levels = np.searchsorted(kept, markers), marker_starts[numbers[markers]]
         starts = np.zeros(len(kept) + 1, np.uint8)
         starts[0] = pending

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from lexjax.columns import align
 from lexjax.errors import InputError, NotFoundError, UnknownWordError
-from lexjax.files import PathLike, damaged, replacing
+from lexjax.files import PathLike, check_version, damaged, replacing
 
 FORMAT_VERSION = 1
 _PRINTED_ROWS, _PRINTED_COLUMNS = 20, 12
@@ -73,8 +73,7 @@ def load_matrix(path: PathLike) -> LabelledMatrix:
         matrix.check_format()
     except (KeyError, ValueError, zipfile.BadZipFile) as error:
         raise damaged(str(path), error) from error
-    if header["format_version"] > FORMAT_VERSION:
-        raise InputError(f"{path} was saved by a newer lexjax. Upgrade lexjax to read it.")
+    check_version(path, header["format_version"], FORMAT_VERSION)
     return LabelledMatrix(matrix, header["rows"], header["columns"], header["info"])
 
 

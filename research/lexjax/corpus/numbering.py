@@ -19,6 +19,7 @@ BATCH_BYTES = 6 << 20
 BATCH_TOKENS = 1 << 20
 REMEMBERED_CHUNKS = 1 << 18
 FIRST_WORD = len(MARKERS)
+NO_WORD_NUMBER = MARKERS.index(NO_WORD)  # The markers below it each end something.
 
 
 class Numbering:
@@ -64,7 +65,7 @@ class Numbering:
         """Each chunk's words, or NO_WORD if it has none."""
         found = tokenizer.words_and_line_ends("\n".join([*chunks, ""]))
         is_word = np.fromiter(map(bool, found), bool, len(found))
-        numbers = np.full(len(found), MARKERS.index(NO_WORD), np.int32)
+        numbers = np.full(len(found), NO_WORD_NUMBER, np.int32)
         numbers[is_word] = self.of_words(filter(None, found))
         stays = is_word | ~np.r_[False, is_word][:-1]
         ends = np.r_[0, np.cumsum(stays)[~is_word]].astype(np.int32)

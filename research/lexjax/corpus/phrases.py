@@ -13,7 +13,7 @@ from jaxtyping import Int
 from lexjax.corpus.draft import Draft
 from lexjax.corpus.numbering import FIRST_WORD, Numbering
 from lexjax.corpus.settings import CorpusSettings
-from lexjax.corpus.tally import Tally, sum_rows
+from lexjax.corpus.tally import Tally, pair_keys, sum_rows
 
 Pairs = list[list[str]]
 
@@ -41,7 +41,9 @@ def _detect(draft: Draft, words: list[str], settings: CorpusSettings) -> Pairs:
         for block in draft:
             numbers, last = np.concatenate([last, block]), block[-1:]
             allowed = is_frequent.take(numbers)
-            keys = np.sort(_keys(ranks.take(numbers[:-1]), numbers[1:])[allowed[:-1] & allowed[1:]])
+            keys = np.sort(
+                pair_keys(ranks.take(numbers[:-1]), numbers[1:])[allowed[:-1] & allowed[1:]]
+            )
             tally.add(sum_rows(keys >> 32, keys.astype(np.int32)[:, None], 1, len(counts)))
         for first, summed in tally.strips():
             cells = summed.tocoo()
@@ -57,12 +59,12 @@ def _join(
 ) -> Iterator[Int[np.ndarray, " tokens"]]:
     lefts, rights = map(numbering.of_words, zip(*pairs, strict=True))
     phrases = numbering.of_words(map("_".join, pairs))
-    keys, order = np.unique(_keys(lefts, rights), return_index=True)
+    keys, order = np.unique(pair_keys(lefts, rights), return_index=True)
     held = np.empty(0, np.int32)  # A block's last word may begin a phrase.
     for block in blocks:
         numbers = np.concatenate([held, block])
         places = np.flatnonzero(np.isin(numbers[:-1], lefts) & np.isin(numbers[1:], rights))
-        candidates = _keys(numbers[places], numbers[places + 1])
+        candidates = pair_keys(numbers[places], numbers[places + 1])
         which = np.minimum(np.searchsorted(keys, candidates), len(keys) - 1)
         places, which = (x[keys[which] == candidates] for x in (places, which))
         # In a run of overlapping pairs, the first, third, ... are joined.
@@ -73,9 +75,3 @@ def _join(
         held = numbers[end:]
         yield np.delete(numbers[:end], places + 1)
     yield held
-
-
-def _keys(
-    lefts: Int[np.ndarray, " pairs"], rights: Int[np.ndarray, " pairs"]
-) -> Int[np.ndarray, " pairs"]:
-    return lefts.astype(np.int64) << 32 | rights

@@ -7,6 +7,8 @@ from typing import Literal
 from lexjax.errors import InputError
 from lexjax.settings import Settings, setting
 
+Weights = Literal["flat", "harmonic", "linear"]
+
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class CorpusSettings(Settings):
@@ -57,7 +59,7 @@ class CountSettings(Settings):
     """The most context words on each side."""
     side: Literal["both", "left", "right"] = "both"
     """Where a word's contexts are."""
-    weights: Literal["flat", "harmonic", "linear"] = "flat"
+    weights: Weights = "flat"
     """A context at distance d counts 1, 1 / d or (window + 1 - d) / window."""
     subsample: float = setting(0.0, low=0, high=1)
     """Thin out words above about this share of the text, by one fixed draw. 0 keeps all."""

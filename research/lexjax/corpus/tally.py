@@ -23,6 +23,13 @@ class Strip(NamedTuple):
     rows: sparse.csr_array
 
 
+def pair_keys(
+    lefts: Int[np.ndarray, " pairs"], rights: Int[np.ndarray, " pairs"]
+) -> Int[np.ndarray, " pairs"]:
+    """One number for each pair, which sorts by the left and then by the right."""
+    return lefts.astype(np.int64) << 32 | rights
+
+
 def sum_rows(
     rows: Int[np.ndarray, " groups"],
     columns: Int[np.ndarray, "groups cells"],

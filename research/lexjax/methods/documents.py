@@ -11,7 +11,7 @@ from scipy import sparse
 from lexjax.corpus.corpus import Corpus
 from lexjax.corpus.labelled import LabelledMatrix, load_matrix
 from lexjax.corpus.loading import Source, load_corpus, load_like, load_within
-from lexjax.corpus.tally import Strip, add_strips, sum_rows
+from lexjax.corpus.tally import Strip, add_strips, pair_keys, sum_rows
 from lexjax.errors import InputError
 from lexjax.files import PathLike
 from lexjax.methods.settings import BagOfWordsSettings, OneHotSettings, TfIdfSettings
@@ -50,7 +50,7 @@ def count_terms(corpus: Corpus, min_n: int = 1, max_n: int = 1) -> Terms:
     for n in range(2, max_n + 1):  # An n-gram is an (n - 1)-gram and one more word.
         goes_on = starts + n <= corpus.document_ends[corpus.documents_of(starts)]
         starts = starts[goes_on]
-        keys = terms[goes_on].astype(np.int64) << 32 | corpus.ids[starts + n - 1]
+        keys = pair_keys(terms[goes_on], corpus.ids[starts + n - 1])
         distinct, terms = np.unique(keys, return_inverse=True)
         if n >= min_n:
             places.append(np.empty(len(distinct), np.int64))

@@ -13,7 +13,7 @@ from lexjax.corpus.corpus import Corpus
 from lexjax.methods.settings import GloVeSettings
 from lexjax.methods.tables import Tables, check_start, exported, overwritten, recovered
 from lexjax.training.chance import fold_in, uniform
-from lexjax.training.hardware import Hardware
+from lexjax.training.hardware import Hardware, fitting_batch_size
 from lexjax.training.method import Learned, Loss, Method, Plan
 from lexjax.training.rows import add_rows, merge_rows, merge_shares, padded, take
 from lexjax.training.segments import Cuts, Dealer, Segments
@@ -22,7 +22,6 @@ from lexjax.vectors.vectors import Vectors
 _SEGMENT_WIDTH = 32
 _CELLS_PER_TOKEN = 4  # That many cells cost about as much as one token of SGNS.
 _EPOCHS = 8
-_FEWEST_STEPS = 4096
 _FIRST_SQUARES = 0.1
 _CURVATURE = 2  # Of a cell's loss, along the direction that its partners share.
 _HITS_IN_A_ROUND = 50
@@ -127,7 +126,7 @@ class GloVe(GloVeSettings, Method):
     def _filled_in(self, cells: int, width: int, hardware: Hardware) -> Self:
         """What suits a large matrix would leave a small one a few steps."""
         epochs = self.epochs or max(_EPOCHS, min(100_000_000 // cells, 50), 200_000 // cells)
-        fitting = 1 << (epochs * cells // _FEWEST_STEPS).bit_length()
+        fitting = fitting_batch_size(epochs * cells)
         size = self.batch_size or min(fitting, 2 * _CELLS_PER_TOKEN * hardware.batch_size(self.dim))
         return dataclasses.replace(self, epochs=epochs, batch_size=width * -(-size // width))
 

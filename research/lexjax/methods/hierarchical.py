@@ -88,7 +88,6 @@ class Tree(NamedTuple):
         owners += words * np.arange(groups)[:, None]
         levels = jnp.minimum(places - take((ends - lengths).ravel(), owners), depth - 1)
         turns = take(self.paths.ravel(), take(ids.ravel(), owners) * depth + levels)
-        # Gathers, as XLA would fuse plain arithmetic into a slow loop over all the centres.
         sides = (take(side, turns % 2) * weights for side in np.eye(2, dtype=np.float32))
         each = take(pairs.reshape(groups * words, -1), owners)
         observed, noise = (each * side[..., None] for side in sides)

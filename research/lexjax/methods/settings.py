@@ -4,7 +4,7 @@ import dataclasses
 import math
 from typing import Literal
 
-from lexjax.corpus.settings import CountSettings
+from lexjax.corpus.settings import CountSettings, Weights
 from lexjax.errors import InputError
 from lexjax.settings import Settings, setting
 
@@ -90,7 +90,7 @@ class GloVeSettings(CountSettings):
     """The length of a vector."""
     window: int = setting(10, low=1, high=200)
     """The most context words on each side."""
-    weights: Literal["flat", "harmonic", "linear"] = "harmonic"
+    weights: Weights = "harmonic"
     """A context at distance d counts 1, 1 / d or (window + 1 - d) / window."""
     epochs: int | None = setting(None, low=1, high=1_000_000)
     """Passes over the counts. None: 8, and more for a small corpus."""
@@ -130,7 +130,7 @@ class SVDSettings(PPMISettings):
     """The length of a vector: the rank."""
     window: int = setting(3, low=1, high=200)
     """The most context words on each side."""
-    weights: Literal["flat", "harmonic", "linear"] = "harmonic"
+    weights: Weights = "harmonic"
     """A context at distance d counts 1, 1 / d or (window + 1 - d) / window."""
     cells: Literal["ppmi", "log", "counts"] = "ppmi"
     """What is factorised: PPMI, ln(1 + count) or the counts. Only PPMI is smoothed and shifted."""

@@ -18,7 +18,7 @@ from lexjax.methods.settings import Word2VecSettings
 from lexjax.methods.tables import Tables, check_start, exported, overwritten, recovered
 from lexjax.training import stream
 from lexjax.training.chance import as_threshold, fold_in, random_bits, uniform
-from lexjax.training.hardware import Hardware
+from lexjax.training.hardware import Hardware, fitting_batch_size
 from lexjax.training.method import Learned, Method, Plan
 from lexjax.training.noise import Noise
 from lexjax.training.rows import damping, merge_rows, merge_shares, padded, take
@@ -27,7 +27,6 @@ from lexjax.vectors.vectors import Vectors
 # A row is taken to settle within this many updates of one step, and within this many of a round.
 _HITS_IN_A_STEP = 0.5
 _HITS_IN_A_ROUND = 20
-_FEWEST_STEPS = 4096
 _EPOCHS = 5
 
 
@@ -145,7 +144,7 @@ class Word2Vec(Word2VecSettings, Method):
         """What suits a large corpus would leave a small one a few words and a few steps."""
         epochs = self.epochs or max(_EPOCHS, min(10_000_000 // tokens, 100), 10_000 // tokens)
         subsample = min(max(1e-4, 300 / ever), 1) if self.subsample is None else self.subsample
-        fitting = 1 << (epochs * tokens // _FEWEST_STEPS).bit_length()
+        fitting = fitting_batch_size(epochs * tokens)
         floats = self.dim * (4 if self.objective == "hierarchical" else 1)  # A path is many rows.
         blocks, centres, _ = self.layout(
             self.batch_size or min(fitting, hardware.batch_size(floats))

@@ -95,7 +95,7 @@ def _factorise(
 def _straightened(x: Float[Array, "rows size"]) -> Float[Array, "rows size"]:
     """Columns that span the same space and are nearly orthonormal; after two calls, quite so.
 
-    Whitening takes two large products, and is several times faster than a QR factorisation.
+    Whitening, unlike a QR factorisation, is nearly all in two large products.
     """
     gram = x.T @ x
     scales = jax.lax.rsqrt(jnp.maximum(jnp.diag(gram), 1e-30))

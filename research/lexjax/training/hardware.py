@@ -15,6 +15,7 @@ from lexjax.settings import check_range
 MAX_DEVICES = 64
 _SLOW_ON_GPU = ("0.10.2", "0.11.0")
 _MOST_CORES_BY_DEFAULT = 4
+_FEWEST_STEPS = 4096
 _FEWEST_MERGES_PER_REPLICA = 32  # The more replicas, the further they drift apart between merges.
 
 
@@ -68,6 +69,11 @@ class Hardware:
         if replicas == 1:
             return replicas, rounds
         return replicas, max(rounds, _FEWEST_MERGES_PER_REPLICA * replicas)
+
+
+def fitting_batch_size(examples: int) -> int:
+    """A power of two that leaves a run over that many examples some thousands of steps."""
+    return 1 << (examples // _FEWEST_STEPS).bit_length()
 
 
 def check_memory(needed: int, fix: str, platform: str | None = None) -> None:

@@ -10,7 +10,7 @@ import safetensors.numpy
 
 from lexjax.corpus.tokenizer import Tokenizer
 from lexjax.errors import InputError, NotFoundError
-from lexjax.files import damaged, replacing
+from lexjax.files import check_version, damaged, replacing
 from lexjax.vectors.matrices import is_sparse
 from lexjax.vectors.subwords import Hashing, Subwords
 
@@ -54,8 +54,7 @@ def read(path: Path) -> dict[str, Any]:
             if "lexjax" not in (stored.metadata() or {}):
                 raise InputError(f"{file} was not saved by lexjax. Name a folder of its vectors.")
             header = json.loads(stored.metadata()["lexjax"])
-            if header["format_version"] > FORMAT_VERSION:
-                raise InputError(f"{file} was saved by a newer lexjax. Upgrade lexjax to read it.")
+            check_version(file, header["format_version"], FORMAT_VERSION)
             tensors = {name: stored.get_tensor(name) for name in stored.offset_keys()}
             words, info = (json.loads(tensors[name].tobytes()) for name in ("words", "info"))
     except (safetensors.SafetensorError, json.JSONDecodeError, UnicodeDecodeError) as error:
