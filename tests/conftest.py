@@ -3,6 +3,7 @@ import socket
 from pathlib import Path
 
 import hypothesis
+import jax
 import numpy as np
 import pytest
 
@@ -10,6 +11,10 @@ import lexjax as lx
 from lexjax.vectors.matrices import dense
 
 DATA_FOLDER = os.environ.get("LEXJAX_DATA")
+
+# On a GPU, the tests' processes share its memory, and compare with float64 references.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+jax.config.update("jax_default_matmul_precision", "highest")
 
 hypothesis.settings.register_profile(
     "quick",
@@ -20,6 +25,11 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("quick")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cpu_only") and jax.default_backend() != "cpu":
+        pytest.skip("needs repeatable bits, or several cores as devices")
 
 
 @pytest.fixture(autouse=True)

@@ -2,13 +2,12 @@
 
 import dataclasses
 import re
-import runpy
-import sys
 from pathlib import Path
 
 import pytest
 
 import lexjax as lx
+from lexjax.cli.main import main
 from lexjax.corpus.settings import CorpusSettings, CountSettings
 from lexjax.datasets.catalogue import DATASETS
 from lexjax.evaluation.score import Protocol
@@ -27,7 +26,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
     names = {}
     exec("\n".join(EXAMPLES[page]), names)
     assert any(
-        isinstance(value, lx.Vectors | lx.Corpus | lx.LabelledMatrix) for value in names.values()
+        isinstance(value, lx.Vectors | lx.Corpus | lx.LabelledMatrix | lx.Results)
+        for value in names.values()
     )
 
 
@@ -48,10 +48,16 @@ def test_pages_are_complete(page, names):
     assert [name for name in names if f"`{name}`" not in text] == []
 
 
-def test_the_first_command_prints_sensible_scores_and_neighbours(monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["first_table.py"])
-    runpy.run_path(str(ROOT / "experiments/first_table.py"), run_name="__main__")
+def test_the_first_command_prints_sensible_scores_and_neighbours(tmp_path, monkeypatch, capsys):
+    (name,) = re.findall(r"bin/lexjax run (\S+)$", (ROOT / "README.md").read_text("utf-8"), re.M)
+    file = tmp_path / "first.yaml"
+    file.write_text((ROOT / name).read_text().replace("[0, 1, 2]", "[0]"))
+    monkeypatch.chdir(tmp_path)
+    main(["run", str(file), "--workers", "0"])
     printed = capsys.readouterr().out
-    scores = re.findall(r"(\.\d+) \[", re.search("ws353.*", printed)[0])
-    assert [float(score) > 0.4 for score in scores] == [True, True]
-    assert re.search(r"Nearest to two:\n  SGNS: .*three", printed)
+    scores = {
+        name: float(score) for name, score in re.findall(r"^(\w+) +1 +(\.\d+)", printed, re.M)
+    }
+    assert list(scores) == ["sgns", "cbow", "glove", "svd"]
+    assert (min(scores.values()) > 0.15, min(scores["sgns"], scores["cbow"]) > 0.4) == (True, True)
+    assert re.search(r"Nearest to two:\n  sgns .*three", printed)

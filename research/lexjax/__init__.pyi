@@ -25,7 +25,15 @@ from .methods.objective import Objective as Objective
 from .methods.ppmi import PPMI as PPMI
 from .methods.sgns import SGNS as SGNS
 from .methods.svd import SVD as SVD
+from .report.formats import results_table as results_table
+from .report.formats import save_plots as save_plots
 from .report.table import score_table as score_table
+from .runs.experiment import run_experiment as run_experiment
+from .runs.record import Record as Record
+from .runs.reproduce import reproduce as reproduce
+from .runs.results import Results as Results
+from .runs.results import load_results as load_results
+from .runs.sweep import run_sweep as run_sweep
 from .settings import setting as setting
 from .training.train import train as train
 from .vectors.vectors import Vectors as Vectors

@@ -1,7 +1,8 @@
 """Errors that a user can mend. Each message gives the cause and the fix."""
 
+import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 
 class LexjaxError(Exception):
@@ -25,6 +26,15 @@ class UnknownWordError(LexjaxError, KeyError):
 
 class DivergedError(LexjaxError, ArithmeticError):
     """Training blew up."""
+
+
+@contextlib.contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Says where an error is."""
+    try:
+        yield
+    except LexjaxError as error:
+        raise type(error)(f"{place}: {error}") from error
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

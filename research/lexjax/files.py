@@ -22,6 +22,11 @@ def cache_folder() -> Path:
     return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("lexjax")
 
 
+def trained_folder() -> Path:
+    """Where checkpoints and the vectors of experiments are kept."""
+    return cache_folder() / "trained"
+
+
 class _NamingDamage(io.RawIOBase):
     """Passes reads on. Each decompressor has its own kind of error; all become an InputError."""
 
@@ -73,10 +78,13 @@ def decoding(name: str, fix: str = "Save it as UTF-8.") -> Iterator[None]:
         raise InputError(f"{name} is not {error.encoding} text near {near!r}. {fix}") from error
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int | None = None) -> str:
     """A small UTF-8 file, with every kind of line end made a newline."""
     with decompressed(path, str(path)) as stream, decoding(str(path)):
-        return io.TextIOWrapper(stream, encoding="utf-8-sig").read()
+        text = io.TextIOWrapper(stream, encoding="utf-8-sig").read(limit and limit + 1)
+    if limit and len(text) > limit:
+        raise InputError(f"{path} has over {limit:,} characters. Check that it is the right file.")
+    return text
 
 
 def check_writable(path: Path) -> None:

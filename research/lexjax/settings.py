@@ -1,17 +1,20 @@
 """The base of all settings: frozen dataclasses whose values are checked when they are made."""
 
 import dataclasses
+import functools
 import math
 import numbers
 import os
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, Self
 
 from lexjax.errors import InputError, did_you_mean
 
 MAX_SEED = 2**32 - 1
+MAX_DEVICES = 64
+CHECKPOINT_SECONDS = 10.0
 _DESCRIPTIONS = {
     int: "a whole number",
     float: "a finite number",
@@ -35,12 +38,28 @@ class Settings:
     """Checks each field against its annotation and range, and stores it as a plain Python value."""
 
     def __post_init__(self) -> None:
-        hints = typing.get_type_hints(type(self))
         for field in dataclasses.fields(self):
-            value = _as_type(field.name, getattr(self, field.name), hints[field.name])
-            if "range" in field.metadata and isinstance(value, int | float):
-                check_range(field.name, value, *field.metadata["range"])
-            object.__setattr__(self, field.name, value)
+            object.__setattr__(
+                self, field.name, self.checked(field.name, getattr(self, field.name))
+            )
+
+    @classmethod
+    def checked(cls, name: str, value: Any) -> Any:
+        """One setting on its own, as it would be stored."""
+        value = _as_type(name, value, _hints(cls)[name])
+        limits = cls.__dataclass_fields__[name].metadata.get("range")
+        if limits and isinstance(value, int | float):
+            check_range(name, value, *limits)
+        return value
+
+    @classmethod
+    def names(cls) -> list[str]:
+        return [field.name for field in dataclasses.fields(cls)]
+
+    def changed(self) -> dict[str, Any]:
+        """The settings that are not at their defaults."""
+        defaults = {field.name: field.default for field in dataclasses.fields(self)}
+        return {name: value for name, value in vars(self).items() if value != defaults[name]}
 
     @classmethod
     def from_mapping(cls, values: Mapping[str, Any]) -> Self:
@@ -50,20 +69,26 @@ class Settings:
 
 def split_settings(values: Mapping[str, Any], *kinds: type[Settings]) -> list[dict[str, Any]]:
     """The values that belong to each kind of settings. A name that none has is refused."""
-    groups = [[field.name for field in dataclasses.fields(kind)] for kind in kinds]
-    names = [name for group in groups for name in group]
-    for name in values.keys() - names:
+    check_names(values, [name for kind in kinds for name in kind.names()])
+    return [{name: values[name] for name in kind.names() if name in values} for kind in kinds]
+
+
+def check_names(given: Iterable[str], known: Iterable[str]) -> None:
+    known = list(dict.fromkeys(known))
+    for name in sorted(set(given) - set(known)):
         raise InputError(
-            f"{name!r} is not a setting here.{did_you_mean(name, names)} "
-            f"The settings are: {', '.join(names)}."
+            f"{name!r:.60} is not a setting here.{did_you_mean(name[:60], known)} "
+            f"The settings are: {', '.join(known)}."
         )
-    return [{name: values[name] for name in group if name in values} for group in groups]
 
 
 def check_range(name: str, value: float, low: float, high: float = math.inf) -> None:
     if not (isinstance(value, numbers.Real) and low <= value <= high):
         allowed = f"at least {low:,}" if high == math.inf else f"between {low:,} and {high:,}"
         raise InputError(f"{name}={value!s:.20} is out of range. Give a value {allowed}.")
+
+
+_hints: Callable[[Any], dict[str, Any]] = functools.cache(typing.get_type_hints)
 
 
 def _as_type(name: str, value: Any, hint: Any) -> Any:

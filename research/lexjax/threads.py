@@ -1,21 +1,29 @@
 """Overlapping array work on the host. NumPy, SciPy and Arrow let go of the interpreter's lock."""
 
 import collections
-from collections.abc import Callable, Iterable, Iterator
+import os
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
-_WORKERS = 2  # More would only wait for the one thread that consumes their results.
 
 
-def map_ahead(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):  # Honours what a scheduler such as Slurm has granted.
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def map_ahead(
+    function: Callable[[_Item], _Result], items: Iterable[_Item], threads: int = 2
+) -> Generator[_Result, None, None]:
     """Like `map`, on threads, and never more than a few items ahead of the reader."""
-    with ThreadPoolExecutor(_WORKERS) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         pending: collections.deque[Future[_Result]] = collections.deque()
         for item in items:
             pending.append(pool.submit(function, item))
-            if len(pending) > _WORKERS:
+            if len(pending) > threads:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)

@@ -37,8 +37,13 @@ def test_intervals_match_scipys_bootstrap():
     )
     expected = bootstrap((x, y), lambda a, b: scipy.stats.spearmanr(a, b)[0]).confidence_interval
     assert statistics.spearman_interval(x, y) == pytest.approx(expected, abs=0.012)
-    expected = bootstrap((np.arange(500) < 150,), np.mean).confidence_interval
-    assert statistics.accuracy_interval(150, 500) == pytest.approx(expected, abs=0.005)
+    right = np.arange(500) < 150
+    expected = bootstrap((right,), np.mean).confidence_interval
+    assert statistics.accuracy_interval(right, np.ones(500)) == pytest.approx(expected, abs=0.005)
+    # Forty questions that stand or fall together are no more evidence than one.
+    assert statistics.accuracy_interval(40 * right, np.full(500, 40)) == pytest.approx(
+        expected, abs=0.005
+    )
 
 
 @pytest.mark.parametrize("rule", ["3cosadd", "3cosmul"])

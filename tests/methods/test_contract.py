@@ -67,12 +67,17 @@ def test_learns_from_three_sentences(method, assert_finds_topics):
     )
 
 
+@pytest.mark.cpu_only
 @each_method
 def test_the_record_of_a_run_repeats_it(method, trained, topic_lines, tmp_path):
     trained(method).save(tmp_path)
     first = lx.load(tmp_path)
     info = first.info
-    assert [name for name, value in info["settings"].items() if value is None] in ([], ["contexts"])
+    assert [name for name, value in info["settings"].items() if value is None] in (
+        [],
+        ["contexts"],
+        ["contexts", "rank"],
+    )
     again = lx.train(
         type(method)(**info["settings"]),
         topic_lines(),
@@ -85,6 +90,7 @@ def test_the_record_of_a_run_repeats_it(method, trained, topic_lines, tmp_path):
     np.testing.assert_equal(again.model, first.model)
 
 
+@pytest.mark.cpu_only
 @each(lambda kind: "output" in vars(kind()))
 def test_outputs_are_the_word_context_and_summed_vectors(method, trained):
     word, context, both = (
@@ -101,6 +107,7 @@ def test_no_pairs_is_an_error_not_random_vectors(method):
         train(method, [["a"], ["b"], ["c"], ["a"]])
 
 
+@pytest.mark.cpu_only
 @each_that_takes_steps
 def test_learns_with_replicas_and_repeats_itself(method, topic_lines, assert_finds_topics):
     first, again, other = (train(method, topic_lines(), seed=seed, devices=3) for seed in [5, 5, 6])

@@ -7,8 +7,8 @@ def test_a_table_shows_value_interval_coverage_and_sections(royals, write):
     lines = lx.score_table(lx.compare({"mine": royals}, [task]), sections=True).splitlines()
     assert [" ".join(line.split()) for line in lines[:1] + lines[2:]] == [
         "task metric answered mine",
-        f"{task} 3cosadd 1 of 2 1.000 [1.000, 1.000] all .500",
-        "royal 3cosadd 1 of 1 1.000 [1.000, 1.000] all 1.000",
+        f"{task} 3cosadd 1 of 2 1.000 [n/a, n/a] all .500",
+        "royal 3cosadd 1 of 1 1.000 [n/a, n/a] all 1.000",
         "other 3cosadd 0 of 1 n/a",
     ]
 

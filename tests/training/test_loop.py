@@ -26,20 +26,26 @@ def corpus(topic_lines):
     return lx.load_corpus(topic_lines())
 
 
+def rounds(plan, seed, start=None):
+    start = start or loop.first_snapshot(plan, seed)
+    return (snapshot for (snapshot,) in loop.train_rounds([plan], [seed], [start]))
+
+
 def part_arguments(plan, seed):
     state = loop.initial_state(plan.method, plan.data, jnp.uint32(seed))
     numbers = np.uint32(seed), np.uint32(0), np.array([0, 1], np.float32)
     return plan.method, state, plan.data, plan.read(seed, 0), *numbers
 
 
+@pytest.mark.cpu_only
 @pytest.mark.parametrize(("method", "devices"), list(zip(METHODS, [1, 2, 1, 2], strict=True)))
 def test_a_run_resumed_from_a_snapshot_ends_with_the_same_bits(corpus, method, devices):
     plan = method.prepare(corpus, Hardware.find(devices))
     assert (plan.replicas, plan.rounds > 2) == (devices, True)
-    *_, unbroken = loop.train_rounds(plan, seed=1)
-    stored = jax.device_get(next(itertools.islice(loop.train_rounds(plan, seed=1), 1, None)))
+    *_, unbroken = rounds(plan, seed=1)
+    stored = jax.device_get(next(itertools.islice(rounds(plan, seed=1), 1, None)))
     for _ in range(2):  # Resuming must not use the stored snapshot up.
-        *_, resumed = loop.train_rounds(plan, seed=1, start=stored)
+        *_, resumed = rounds(plan, seed=1, start=stored)
         assert resumed[1:] == unbroken[1:]
         jax.tree.map(np.testing.assert_array_equal, resumed.state, unbroken.state)
 
@@ -47,7 +53,7 @@ def test_a_run_resumed_from_a_snapshot_ends_with_the_same_bits(corpus, method, d
 @each_method
 def test_new_numbers_and_seeds_compile_nothing(corpus, method):
     def compilations():
-        return loop._compiled_train_part(one_core=False)._cache_size()
+        return loop._compiled(False, one_core=False)[0]._cache_size()
 
     first = lx.train(method, corpus, progress=False)
     before = compilations()
@@ -110,9 +116,10 @@ class Recorder(Method):
         return Learned(state)
 
 
+@pytest.mark.cpu_only
 @pytest.mark.parametrize(("devices", "state"), [(1, 40), (3, 0.75 * 3 * 40)])
 def test_progress_is_linear_and_replicas_merge_by_their_share(devices, state):
-    snapshots = list(loop.train_rounds(Recorder().prepare(None, Hardware.find(devices)), seed=0))
+    snapshots = list(rounds(Recorder().prepare(None, Hardware.find(devices)), seed=0))
     # Each loss covers its own round alone, so no total can grow too large to register a change.
     assert [s.loss for s in snapshots] == pytest.approx([(r + 0.45) / 4 for r in range(4)])
     assert (snapshots[-1].state, snapshots[-1].steps) == (state, 40 * devices)

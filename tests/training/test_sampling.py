@@ -78,18 +78,27 @@ def test_an_id_outside_the_vocabulary_is_refused_on_the_host(bad):
         stream.Reader(dataclasses.replace(corpus, ids=np.array([0, 1, bad, 3])), 1, 1)(0, 0)
 
 
-def test_places_past_two_to_the_32_are_read_right():
-    class Places:
-        def __len__(self):
-            return 6_000_000_000
+def test_places_past_two_to_the_32_are_read_right(monkeypatch):
+    tokens = 6_000_000_000
+    blank = np.broadcast_to(np.uint8(0), tokens)
+    begun = []
 
-        def take(self, places, mode):
-            return (places % len(self) // 1000).astype(np.int32)
+    def spy(array, begins, width):
+        begun.append(begins)
+        return np.zeros((len(begins), width), array.dtype)
 
-    corpus = lx.Corpus(Places(), Places(), None, range(6_000_000), None, 1, {}, [], "", None)
-    ids = stream.Reader(corpus, epochs=1, parts=10_000)(0, 5000).ids
-    assert ids.min() >= 0
-    assert np.median(ids) == pytest.approx(3_000_000, rel=0.15)
+    monkeypatch.setattr(stream, "stretches", spy)
+    corpus = lx.Corpus(blank, blank, None, range(1), None, 1, {}, [], "", None)
+    stream.Reader(corpus, epochs=1, parts=10_000)(0, 5000)
+    assert 0 <= begun[0].min() < 2**32 < begun[0].max() < tokens
+    assert np.median(begun[0]) == pytest.approx(tokens / 2, rel=0.15)
+
+
+@pytest.mark.parametrize("length", [1, 3, 4, 50])
+def test_stretches_go_round_at_the_end(length):
+    array, begins = np.arange(length) * 7, np.arange(length)
+    expected = array[(begins[:, None] + np.arange(4)) % length]
+    np.testing.assert_array_equal(stream.stretches(array, begins, 4), expected)
 
 
 @pytest.mark.parametrize("length", [0, 1, 50, 127 * 12 - 3, 1600])

@@ -14,16 +14,24 @@ def data(
     names: Annotated[tuple[str, ...], tyro.conf.arg(metavar="NAME")] = (),
     /,
 ) -> None:
-    """List the named corpora and benchmarks, fetch some, or delete the encoded corpora.
+    """List the named corpora and benchmarks, fetch some, or free the cache.
 
     Args:
-        action: list shows the catalogue; fetch downloads and prints paths; clean frees the cache.
-        names: The data sets to fetch, or to list.
+        action: list shows the catalogue; fetch downloads; clean deletes the encoded corpora.
+        names: What to fetch or list. `clean trained` deletes checkpoints and runs' vectors.
     """
     from lexjax.corpus.cache import corpus_cache
     from lexjax.datasets.catalogue import DATASETS
     from lexjax.datasets.finding import find, is_here
+    from lexjax.files import trained_folder
 
+    if action == "clean":
+        folders = {(): corpus_cache(), ("trained",): trained_folder()}
+        if names not in folders:
+            raise InputError("`lexjax data clean` takes no names, or only the word trained.")
+        shutil.rmtree(folders[names], ignore_errors=True)
+        print(f"Deleted {folders[names]}")
+        return
     for name in names:
         if name.lower() not in DATASETS:
             raise NotFoundError(
@@ -37,13 +45,8 @@ def data(
             for d in chosen or DATASETS.values()
         ]
         print(align([["name", "here", "content", "credit", "licence"], *lines], ruled=True))
-    elif action == "fetch":
+    else:
         if not chosen:
             raise InputError("Say what to fetch, as in `lexjax data fetch text8`.")
         for dataset in chosen:
             print(*find(dataset), sep="\n")
-    elif chosen:
-        raise InputError("`lexjax data clean` takes no names: it deletes every encoded corpus.")
-    else:
-        shutil.rmtree(corpus_cache(), ignore_errors=True)
-        print(f"Deleted the encoded corpora in {corpus_cache()}")

@@ -6,7 +6,7 @@ from pathlib import Path
 import tyro
 
 import lexjax as lx
-from lexjax.cli.text import Places, changed, corpus_files
+from lexjax.cli.text import Places, corpus_files
 from lexjax.corpus.settings import CorpusSettings
 from lexjax.files import replacing
 
@@ -30,7 +30,7 @@ def embed(
     from lexjax.vectors.native import FILE_NAME
 
     files = corpus_files(corpus, out, text.stop_words, vectors, vectors / FILE_NAME)
-    matrix = lx.embed_documents(vectors, files, **changed(text))
+    matrix = lx.embed_documents(vectors, files, **text.changed())
     if out is None:
         np.savetxt(sys.stdout, matrix, "%.7g", "\t")
     else:
@@ -48,5 +48,5 @@ def score(
         corpus: Files, folders, globs, a name from `lexjax data`, or - for standard input.
     """
     files = corpus_files(corpus, None)
-    for value in lx.log_probability(vectors, files, **changed(text)):
+    for value in lx.log_probability(vectors, files, **text.changed()):
         print(f"{value:.4f}")

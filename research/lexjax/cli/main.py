@@ -11,7 +11,7 @@ from typing import Any
 import tyro
 
 import lexjax
-from lexjax.cli import data, documents, evaluate, matrices, query, train
+from lexjax.cli import data, documents, evaluate, matrices, query, report, runs, train
 from lexjax.errors import LexjaxError
 
 _GROUPS = {
@@ -24,6 +24,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
 
     commands = {
+        "run": runs.run,
+        "sweep": runs.sweep,
+        "report": report.report,
+        "reproduce": runs.reproduce,
+        "trial": runs.trial,
         "train": train.COMMANDS,
         "eval": evaluate.evaluate,
         "query": query.query,
@@ -48,6 +53,8 @@ def _dispatch(prog: str, about: str | None, commands: Mapping[str, Any], words: 
         )
     elif words[0] in _GROUPS:
         _dispatch(f"{prog} {words[0]}", _GROUPS[words[0]], commands[words[0]], words[1:])
+    elif words[0] == "trial" and words[1:] not in ([], ["--help"], ["-h"]):
+        runs.trial(tuple(words[1:]))  # Its arguments are in wandb's forms, not argparse's.
     else:
         tyro.cli(commands[words[0]], prog=f"{prog} {words[0]}", args=words[1:], config=config)
 

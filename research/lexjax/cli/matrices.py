@@ -9,7 +9,7 @@ from typing import Any
 import tyro
 
 import lexjax as lx
-from lexjax.cli.text import Places, changed, corpus_files
+from lexjax.cli.text import Places, corpus_files
 from lexjax.corpus.settings import CorpusSettings, CountSettings
 from lexjax.methods.settings import VECTORIZER_SETTINGS
 from lexjax.settings import setting
@@ -54,7 +54,7 @@ def transform(
         fitted: A file that `lexjax vectorize` saved.
     """
     files = corpus_files(job.corpus, job.out, text.stop_words, fitted)
-    _deliver(lx.DocumentMatrix.load(fitted).transform(files, **changed(text)), job.out)
+    _deliver(lx.DocumentMatrix.load(fitted).transform(files, **text.changed()), job.out)
 
 
 def _vectorizer(name: str, settings_class: Any) -> Callable[..., None]:

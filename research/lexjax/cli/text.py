@@ -1,22 +1,14 @@
 """What the commands that read a corpus share."""
 
-import dataclasses
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import tyro
 
 from lexjax.errors import InputError
 from lexjax.files import check_writable
-from lexjax.settings import Settings
 
 Places = Annotated[tuple[str, ...], tyro.conf.arg(metavar="PATH_OR_NAME ...")]
-
-
-def changed(settings: Settings) -> dict[str, Any]:
-    """The settings that are not at their defaults. A model's own stand in for the others."""
-    defaults = {field.name: field.default for field in dataclasses.fields(settings)}
-    return {name: value for name, value in vars(settings).items() if value != defaults[name]}
 
 
 def corpus_files(places: tuple[str, ...], out: Path | None, *inputs: object) -> list[Path]:

@@ -9,10 +9,11 @@ from typing import Any, Literal
 import tyro
 
 import lexjax as lx
-from lexjax.cli.text import Places, changed, corpus_files
+from lexjax.cli.text import Places, corpus_files
 from lexjax.corpus.settings import CorpusSettings
+from lexjax.files import trained_folder
 from lexjax.methods.settings import SETTINGS
-from lexjax.settings import Settings
+from lexjax.settings import CHECKPOINT_SECONDS, Settings
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -31,6 +32,8 @@ class Run:
     """Fixes every random choice."""
     devices: int | None = None
     """On CPU, how many cores take steps. None: up to 4, and fewer for a small corpus."""
+    checkpoint_seconds: float = CHECKPOINT_SECONDS
+    """The least time between checkpoints, from which the same command goes on if it is stopped."""
     quiet: bool = False
     """Show no progress."""
 
@@ -47,7 +50,9 @@ def _train(name: str, run: Run, settings: Settings, text: CorpusSettings) -> Non
         start=run.start,
         devices=run.devices,
         progress=not run.quiet,
-        **changed(text),
+        checkpoints=trained_folder(),
+        checkpoint_seconds=run.checkpoint_seconds,
+        **text.changed(),
     )
     if run.out_format == "lexjax":
         vectors.save(out)

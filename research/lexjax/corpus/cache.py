@@ -1,29 +1,69 @@
 """Folders of arrays that are worked out once. Each appears whole, or not at all."""
 
 import contextlib
+import contextvars
 import errno
-import hashlib
-import json
 import shutil
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
+import filelock
 import numpy as np
 
 from lexjax.errors import InputError
 from lexjax.files import cache_folder
 
 _Entry = TypeVar("_Entry")
+_MOST_OF_A_KIND = 8
+_spared = contextvars.ContextVar("spared", default=0.0)
 
 
 def corpus_cache() -> Path:
     return cache_folder() / "encoded"
 
 
-def key(recipe: Any) -> str:
-    return hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:32]
+def clock() -> float:
+    """Seconds, which also advance by the work that `shared` spares this thread.
+
+    A run is then charged for its counts, whether or not another run had made them already.
+    """
+    return time.perf_counter() + _spared.get()
+
+
+def adjust_clock(seconds: float) -> None:
+    _spared.set(_spared.get() + seconds)
+
+
+def shared(
+    folder: Path, open_entry: Callable[[Path], _Entry], build: Callable[[Path], None]
+) -> _Entry:
+    """The entry, built by one process while any others wait. Its name is KIND-KEY."""
+    started = clock()
+    with filelock.FileLock(folder.with_suffix(".lock")):
+        entry = reopened(folder, open_entry)
+        if entry is None:
+            with building(folder) as scratch:
+                build(scratch)
+                (scratch / "seconds").write_text(str(clock() - started))
+            entry = open_entry(folder)
+            _delete_oldest(folder.parent, folder.name.partition("-")[0])
+        else:
+            folder.touch()
+            cost = float((folder / "seconds").read_text())
+            adjust_clock(max(0, cost - (clock() - started)))
+    return entry
+
+
+def _delete_oldest(parent: Path, kind: str) -> None:
+    """A sweep could fill the disk. A process that has mapped an entry can go on reading it."""
+    with contextlib.suppress(FileNotFoundError):  # Another process is doing the same.
+        used = sorted((f.stat().st_mtime, f) for f in parent.glob(f"{kind}-*") if f.is_dir())
+        for when, folder in used[:-_MOST_OF_A_KIND]:
+            if time.time() - when > 60:
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 def scratch_name(parent: Path) -> Path:

@@ -4,7 +4,6 @@ The places of a slab of text are sorted by their word. Each word's windows then 
 add up to its row with no further sorting.
 """
 
-import dataclasses
 import functools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -15,6 +14,7 @@ from jaxtyping import Float, Int
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
 
+from lexjax import fingerprint
 from lexjax.corpus import cache
 from lexjax.corpus.corpus import Corpus
 from lexjax.corpus.labelled import Label, LabelledMatrix
@@ -28,7 +28,7 @@ from lexjax.threads import map_ahead
 
 SLAB_TOKENS = 20_000_000
 CELLS_AT_ONCE = 1 << 21
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
 _FILES = ("values.float64", "columns.int32", "bounds.int64")
 
 
@@ -56,18 +56,21 @@ def count(corpus: Corpus, settings: CountSettings, writable: bool = False) -> La
     SciPy sorts a matrix in place when it sees fit, which needs `writable`. Changes then stay in
     memory, so the system may refuse to map counts that are larger than it.
     """
-    chosen = {f.name: getattr(settings, f.name) for f in dataclasses.fields(CountSettings)}
+    chosen = {name: getattr(settings, name) for name in CountSettings.names()}
     labels, columns = _columns(corpus, settings.contexts)
     shape = len(corpus.vocabulary), len(labels)
-    folder = corpus.folder / f"counts-{cache.key([_CACHE_VERSION, chosen])}"
-    open_counts = functools.partial(_open, shape=shape, mode="c" if writable else "r")
-    matrix = cache.reopened(folder, open_counts)
-    if matrix is None:
-        with cache.building(folder) as scratch, Tally(shape, scratch) as tally:
+
+    def build(scratch: Path) -> None:
+        with Tally(shape, scratch) as tally:
             for strip in _strips(corpus, settings, columns, len(labels)):
                 tally.add(strip)
             _write(tally.strips(), scratch)
-        matrix = open_counts(folder)
+
+    matrix = cache.shared(
+        corpus.folder / f"counts-{fingerprint.of_values([_CACHE_VERSION, chosen])}",
+        functools.partial(_open, shape=shape, mode="c" if writable else "r"),
+        build,
+    )
     info = {"settings": chosen, "corpus": corpus.describe()}
     return LabelledMatrix(matrix, corpus.vocabulary.words, labels, info)
 

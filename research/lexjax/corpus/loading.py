@@ -1,7 +1,6 @@
 """Encoding a corpus once, and finding it in the cache after that."""
 
 import dataclasses
-import hashlib
 import itertools
 import os
 import shutil
@@ -11,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from lexjax import fingerprint
 from lexjax.corpus import cache, formats
 from lexjax.corpus.corpus import Corpus
 from lexjax.corpus.places import STANDARD_INPUT, find_files, names_a_place
@@ -130,10 +130,6 @@ def _read(path: Path, settings: CorpusSettings) -> Iterator[bytes]:
 
 
 def _cache_key(paths: list[Path], recipe: Recipe) -> str:
-    """Hashes the bytes themselves: sizes and times miss some edits, and hashing is quick."""
-    files = []
-    for path in paths:
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        files.append([formats.format_by_name(path.name), digest])
-    return cache.key([_CACHE_VERSION, files, vars(recipe.settings), recipe.known, recipe.phrases])
+    files = [[formats.format_by_name(path.name), fingerprint.of_file(path)] for path in paths]
+    settings = vars(recipe.settings)
+    return fingerprint.of_values([_CACHE_VERSION, files, settings, recipe.known, recipe.phrases])

@@ -8,15 +8,16 @@ In logarithms 3CosMul is a sum of three terms too, and the same search serves bo
 """
 
 import dataclasses
+import functools
 import math
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from lexjax.evaluation.lexicon import UNKNOWN, Lexicon
 from lexjax.evaluation.score import Protocol, Score
-from lexjax.evaluation.statistics import accuracy_interval
+from lexjax.evaluation.statistics import accuracy_influences, accuracy_interval
 from lexjax.vectors.matrices import dense
 
 EPSILON = 1e-6  # gensim's.
@@ -32,12 +33,56 @@ class Question(NamedTuple):
     section: str = ""
 
 
+class _Rows(NamedTuple):
+    prompts: Int[np.ndarray, "asked 3"]
+    answers: Int[np.ndarray, " answers"]
+    owners: Int[np.ndarray, " answers"]
+    known: Bool[np.ndarray, " asked"]
+
+
 @dataclasses.dataclass(frozen=True)
 class AnalogyTask:
     name: str
     questions: list[Question]
 
-    def score(self, lexicon: Lexicon, protocol: Protocol) -> Score:
+    def answerable(self, lexicon: Lexicon) -> Bool[np.ndarray, " asked"]:
+        return self._look_up(lexicon).known
+
+    def outcomes(self, lexicon: Lexicon, protocol: Protocol) -> Float[np.ndarray, " asked"]:
+        """1 for each right answer, and 0 for each wrong one."""
+        prompts, answers, owners, known = self._look_up(lexicon)
+        guesses = np.full(len(prompts), UNKNOWN)
+        guesses[known] = solve(lexicon, prompts[known], protocol.analogy)
+        hits = owners[(answers == guesses[owners]) & (answers != UNKNOWN)]
+        return np.where(known, np.isin(range(len(prompts)), hits), np.nan)
+
+    def score(self, outcomes: Float[np.ndarray, " asked"], protocol: Protocol) -> Score:
+        members: dict[str, list[int]] = {}
+        for number, question in enumerate(self.questions):
+            members.setdefault(question.section, []).append(number)
+        sections = tuple(
+            _accuracy(name, outcomes[rows], self._targets[rows], protocol)
+            for name, rows in members.items()
+            if name
+        )
+        total = _accuracy(self.name, outcomes, self._targets, protocol)
+        return dataclasses.replace(total, sections=sections)
+
+    def influences(self, outcomes: Float[np.ndarray, " asked"]) -> Float[np.ndarray, " units"]:
+        """How far the questions about each target move the score."""
+        return accuracy_influences(*_by_target(outcomes, self._targets))
+
+    def items(self) -> set[tuple[str, ...]]:
+        return {tuple(map(str.casefold, question.prompt)) for question in self.questions}
+
+    @functools.cached_property
+    def _targets(self) -> Int[np.ndarray, " asked"]:
+        """Questions that end in the same pair tend to be right or wrong together."""
+        numbers: dict[object, int] = {}
+        targets = ((question.prompt[2], question.answers) for question in self.questions)
+        return np.array([numbers.setdefault(target, len(numbers)) for target in targets])
+
+    def _look_up(self, lexicon: Lexicon) -> _Rows:
         """A question is answered if its three words and at least one right answer are known."""
         prompts = lexicon.rows(w for question in self.questions for w in question.prompt)
         prompts = prompts.reshape(-1, 3)
@@ -46,18 +91,7 @@ class AnalogyTask:
         owners = np.repeat(range(len(prompts)), [len(q.answers) for q in self.questions])
         known = (prompts != UNKNOWN).all(axis=1)
         known &= np.isin(range(len(prompts)), owners[answers != UNKNOWN])
-
-        guesses = np.full(len(prompts), UNKNOWN)
-        guesses[known] = solve(lexicon, prompts[known], protocol.analogy)
-        hits = owners[(answers == guesses[owners]) & (answers != UNKNOWN)]
-        outcomes = np.where(known, np.isin(range(len(prompts)), hits), np.nan)
-
-        members: dict[str, list[int]] = {}
-        for number, question in enumerate(self.questions):
-            members.setdefault(question.section, []).append(number)
-        sections = [_accuracy(name, outcomes[rows], protocol) for name, rows in members.items()]
-        total = _accuracy(self.name, outcomes, protocol)
-        return dataclasses.replace(total, sections=tuple(s for s in sections if s.task))
+        return _Rows(prompts, answers, owners, known)
 
 
 def solve(
@@ -112,13 +146,27 @@ def _terms(
     return np.log(shifted), -np.log(shifted + EPSILON)
 
 
-def _accuracy(name: str, outcomes: Float[np.ndarray, " asked"], protocol: Protocol) -> Score:
+def _by_target(
+    outcomes: Float[np.ndarray, " asked"], targets: Int[np.ndarray, " asked"]
+) -> tuple[Float[np.ndarray, " units"], Int[np.ndarray, " units"]]:
+    """How many questions about each target were right, and how many were answered."""
+    known = ~np.isnan(outcomes)
+    _, units, answered = np.unique(targets[known], return_inverse=True, return_counts=True)
+    return np.bincount(units, outcomes[known]), answered
+
+
+def _accuracy(
+    name: str,
+    outcomes: Float[np.ndarray, " asked"],
+    targets: Int[np.ndarray, " asked"],
+    protocol: Protocol,
+) -> Score:
     right, answered = int(np.nansum(outcomes)), int(np.isfinite(outcomes).sum())
     return Score(
         task=name,
         metric=protocol.analogy,
         value=right / answered if answered else math.nan,
-        interval=accuracy_interval(right, answered),
+        interval=accuracy_interval(*_by_target(outcomes, targets)),
         answered=answered,
         asked=len(outcomes),
         overall=right / len(outcomes),

@@ -43,5 +43,5 @@ def compare(
     scores = {}
     for name, lexicon in lexicons.items():
         shared = lexicon.shared_with([other for other in lexicons.values() if other is not lexicon])
-        scores[name] = [task.score(shared, rules) for task in loaded]
+        scores[name] = [task.score(task.outcomes(shared, rules), rules) for task in loaded]
     return scores

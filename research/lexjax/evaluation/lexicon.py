@@ -34,6 +34,12 @@ class Lexicon:
         self.candidates = np.arange(len(self.main_rows))
         """The rows that can be answers."""
 
+    def over(self, vectors: Vectors) -> Self:
+        """The same words, for other vectors that have them in the same order and no n-grams."""
+        lexicon = copy.copy(self)
+        lexicon.vectors = vectors
+        return lexicon
+
     def shared_with(self, others: Sequence["Lexicon"]) -> Self:
         """This lexicon, less the words that any of the others lacks."""
         shared = copy.copy(self)

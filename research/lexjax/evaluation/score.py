@@ -10,6 +10,7 @@ from jaxtyping import Float
 from lexjax.settings import Settings, setting
 
 DEFAULT_TASKS = ("ws353", "simlex", "google")
+TUNING_TASKS = ("men-dev", "simverb-dev", "msr")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -3,10 +3,11 @@
 import dataclasses
 
 import numpy as np
+from jaxtyping import Bool, Float, Int
 
 from lexjax.evaluation.lexicon import UNKNOWN, Lexicon
 from lexjax.evaluation.score import Protocol, Score
-from lexjax.evaluation.statistics import spearman, spearman_interval
+from lexjax.evaluation.statistics import spearman, spearman_influences, spearman_interval
 
 
 @dataclasses.dataclass(frozen=True)
@@ -15,20 +16,39 @@ class SimilarityTask:
     pairs: list[tuple[str, str]]
     ratings: list[float]
 
-    def score(self, lexicon: Lexicon, protocol: Protocol) -> Score:
-        rows = lexicon.rows(word for pair in self.pairs for word in pair).reshape(-1, 2)
+    def answerable(self, lexicon: Lexicon) -> Bool[np.ndarray, " asked"]:
+        return (self._rows(lexicon) != UNKNOWN).all(axis=1)
+
+    def outcomes(self, lexicon: Lexicon, protocol: Protocol) -> Float[np.ndarray, " asked"]:
+        """Each pair's cosine."""
+        rows = self._rows(lexicon)
         known = (rows != UNKNOWN).all(axis=1)
         left, right = (lexicon.unit(side).astype(np.float64) for side in rows[known].T)
-        cosines, ratings = np.full(len(rows), np.nan), np.array(self.ratings)
+        cosines = np.full(len(rows), np.nan)
         cosines[known] = (left * right).sum(axis=1)
+        return cosines
+
+    def score(self, outcomes: Float[np.ndarray, " asked"], protocol: Protocol) -> Score:
+        known, ratings = ~np.isnan(outcomes), np.array(self.ratings)
         return Score(
             task=self.name,
             metric="spearman",
-            value=spearman(cosines[known], ratings[known]),
-            interval=spearman_interval(cosines[known], ratings[known]),
+            value=spearman(outcomes[known], ratings[known]),
+            interval=spearman_interval(outcomes[known], ratings[known]),
             answered=int(known.sum()),
-            asked=len(rows),
-            overall=spearman(np.nan_to_num(cosines), ratings),
+            asked=len(outcomes),
+            overall=spearman(np.nan_to_num(outcomes), ratings),
             protocol=protocol,
-            outcomes=cosines,
+            outcomes=outcomes,
         )
+
+    def influences(self, outcomes: Float[np.ndarray, " asked"]) -> Float[np.ndarray, " units"]:
+        """How far each answered pair moves the score."""
+        known = ~np.isnan(outcomes)
+        return spearman_influences(outcomes[known], np.array(self.ratings)[known])
+
+    def items(self) -> set[tuple[str, ...]]:
+        return {tuple(sorted(map(str.casefold, pair))) for pair in self.pairs}
+
+    def _rows(self, lexicon: Lexicon) -> Int[np.ndarray, "asked 2"]:
+        return lexicon.rows(word for pair in self.pairs for word in pair).reshape(-1, 2)

@@ -1,6 +1,7 @@
 """Rank correlation and bootstrap intervals. Seeded, so that a score is the same every time."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from jaxtyping import Float, Int
@@ -22,21 +23,52 @@ def spearman_interval(
 ) -> tuple[float, float]:
     if len(first) < 3:
         return NO_INTERVAL
-    random, items = np.random.default_rng(0), len(first)
+    return _bootstrap(len(first), lambda draws: _resampled_spearman(first, second, draws))
+
+
+def accuracy_interval(
+    right: Float[np.ndarray, " units"], answered: Int[np.ndarray, " units"]
+) -> tuple[float, float]:
+    """Resamples whole units, each of which holds questions that are not independent."""
+    if len(right) < 2:
+        return NO_INTERVAL
+    return _bootstrap(len(right), lambda draws: right[draws].sum(1) / answered[draws].sum(1))
+
+
+def accuracy_influences(
+    right: Float[np.ndarray, " units"], answered: Int[np.ndarray, " units"]
+) -> Float[np.ndarray, " units"]:
+    """The slope of the accuracy with respect to each unit's weight."""
+    total = max(1, answered.sum())
+    return (right - answered * right.sum() / total) / total
+
+
+def spearman_influences(
+    first: Float[np.ndarray, " items"], second: Float[np.ndarray, " items"]
+) -> Float[np.ndarray, " items"]:
+    """The slope of the correlation with respect to each item's weight."""
+    if math.isnan(correlation := spearman(first, second)):
+        return np.zeros(len(first))
+    ranks = [_centred_ranks(values, np.arange(len(first))[None])[0] for values in (first, second)]
+    x, y = (r / np.linalg.norm(r) for r in ranks)
+    slopes = x * y - correlation * (x**2 + y**2) / 2
+    # A heavier item also raises the ranks of all that are above it.
+    for rank, pull in zip(ranks, (y - correlation * x, x - correlation * y), strict=True):
+        levels = np.unique(rank, return_inverse=True)[1]
+        pulls = np.bincount(levels, pull) / np.linalg.norm(rank)
+        slopes += (pulls.sum() - pulls.cumsum() + pulls / 2)[levels]
+    return slopes
+
+
+def _bootstrap(
+    items: int, statistic: Callable[[Int[np.ndarray, "resamples items"]], np.ndarray]
+) -> tuple[float, float]:
+    random = np.random.default_rng(0)
     batches = np.array_split(
         range(RESAMPLES), min(RESAMPLES, 1 + RESAMPLES * items // _CELLS_AT_ONCE)
     )
     draws = (random.integers(items, size=(len(batch), items)) for batch in batches)
-    return _middle_95(np.concatenate([_resampled_spearman(first, second, d) for d in draws]))
-
-
-def accuracy_interval(right: int, items: int) -> tuple[float, float]:
-    if not items:
-        return NO_INTERVAL
-    # Resampling right and wrong answers is drawing from a binomial.
-    return _middle_95(
-        np.random.default_rng(0).binomial(items, right / items, 10 * RESAMPLES) / items
-    )
+    return _middle_95(np.concatenate(list(map(statistic, draws))))
 
 
 def _resampled_spearman(

@@ -30,19 +30,27 @@ def load_task(task: Task | PathLike) -> Task:
     """A name in the catalogue, in any case, or a file of rated pairs or of analogies."""
     if isinstance(task, Task):
         return task
+    name, files = os.fspath(task), task_files(task)
+    return _load_named(name.lower(), files) if _is_named(name) else _read_task(name, files[0])
+
+
+def task_files(task: PathLike) -> list[Path]:
     name, path = os.fspath(task), Path(task).expanduser()
-    if name.lower() in catalogue.BENCHMARKS and not path.is_file():
-        return _load_named(name.lower())
+    if _is_named(name):
+        return find(catalogue.BENCHMARKS[name.lower()])
     if not path.is_file():
         raise NotFoundError(
             f"The task {name!r} is neither a file nor a benchmark."
             f"{did_you_mean(name, catalogue.BENCHMARKS)} `lexjax data` lists the benchmarks."
         )
-    return _read_task(name, path)
+    return [path]
 
 
-def _load_named(name: str) -> Task:
-    files = find(catalogue.BENCHMARKS[name])
+def _is_named(name: str) -> bool:
+    return name.lower() in catalogue.BENCHMARKS and not Path(name).is_file()
+
+
+def _load_named(name: str, files: list[Path]) -> Task:
     if name == "bats":
         return AnalogyTask(name, [question for file in files for question in _read_bats(file)])
     task = _read_task(name, files[0])

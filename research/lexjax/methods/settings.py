@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from typing import Literal
+from typing import ClassVar, Literal
 
 from lexjax.corpus.settings import CountSettings, Weights
 from lexjax.errors import InputError
@@ -127,7 +127,9 @@ class SVDSettings(PPMISettings):
     """Truncated SVD of PPMI, or of other cells of the co-occurrence matrix."""
 
     dim: int = setting(100, low=1, high=10_000)
-    """The length of a vector: the rank."""
+    """The length of a vector."""
+    rank: int | None = setting(None, low=1, high=10_000)
+    """Find and cache this many components, for runs of any lower dim to share. None: just dim."""
     window: int = setting(3, low=1, high=200)
     """The most context words on each side."""
     weights: Weights = "harmonic"
@@ -143,9 +145,13 @@ class SVDSettings(PPMISettings):
     output: Output = "word"
     """Which vectors to keep: the words', the contexts' or their sum."""
 
+    AFTER_FACTORISING: ClassVar = ("dim", "exponent", "output")
+
     def __post_init__(self) -> None:
         super().__post_init__()
         _check_square(self.contexts, self.output)
+        if self.rank and self.rank < self.dim:
+            raise InputError(f"rank={self.rank} is below dim={self.dim}. Raise it, or give None.")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -224,7 +230,7 @@ def _check_square(contexts: object, output: str) -> None:
 
 
 # By the method's public name, which in lower case is its name on the command line.
-SETTINGS = {
+SETTINGS: dict[str, type[Settings]] = {
     "SGNS": SGNSSettings,
     "CBOW": CBOWSettings,
     "FastText": FastTextSettings,

@@ -1,9 +1,8 @@
 """Scores as a plain-text table."""
 
-import math
 from collections.abc import Mapping, Sequence
 
-from lexjax.columns import align
+from lexjax.columns import align, figure
 from lexjax.evaluation.score import Score
 
 
@@ -25,9 +24,5 @@ def _line(scores: Sequence[Score], indent: str = "") -> list[str]:
 
 
 def _cell(score: Score) -> str:
-    value, low, high, overall = map(_figure, (score.value, *score.interval, score.overall))
+    value, low, high, overall = map(figure, (score.value, *score.interval, score.overall))
     return f"{value} [{low}, {high}] all {overall}" if score.answered else "n/a"
-
-
-def _figure(number: float) -> str:
-    return "n/a" if math.isnan(number) else f"{number:.3f}".replace("0.", ".", 1)

@@ -3,7 +3,8 @@
 import functools
 
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Int, Shaped
+from numpy.lib.stride_tricks import sliding_window_view
 
 
 def deal(
@@ -18,6 +19,19 @@ def deal(
         dealt.append(np.stack([chosen, np.full(len(chosen), shared)]))
     numbers, offsets = np.concatenate(dealt, axis=1)
     return numbers, offsets
+
+
+def stretches(
+    array: Shaped[np.ndarray, " length"], begins: Int[np.ndarray, " wanted"], width: int
+) -> Shaped[np.ndarray, "wanted width"]:
+    """`width` items from each beginning, going round at the end. Each is copied in one move."""
+    if len(array) < width:
+        array = np.tile(array, width)
+    last = len(array) - width
+    found = sliding_window_view(array, width)[np.minimum(begins, last)]
+    past = np.flatnonzero(begins > last)
+    found[past] = array.take(begins[past, None] + np.arange(width), mode="wrap")
+    return found
 
 
 @functools.lru_cache(maxsize=2)

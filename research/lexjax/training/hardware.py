@@ -1,8 +1,9 @@
 """What a run trains on."""
 
+import contextlib
 import dataclasses
-import os
 import warnings
+from collections.abc import Iterator
 from typing import Self
 
 import jax
@@ -10,9 +11,9 @@ import jaxlib
 import psutil
 
 from lexjax.errors import InputError
-from lexjax.settings import check_range
+from lexjax.settings import MAX_DEVICES, check_range
+from lexjax.threads import usable_cores
 
-MAX_DEVICES = 64
 _SLOW_ON_GPU = ("0.10.2", "0.11.0")
 _MOST_CORES_BY_DEFAULT = 4
 _FEWEST_STEPS = 4096
@@ -40,7 +41,7 @@ class Hardware:
                 stacklevel=2,
             )
         if devices is None:
-            offered = min(_usable_cores(), _MOST_CORES_BY_DEFAULT) if on_cpu else 1
+            offered = min(usable_cores(), _MOST_CORES_BY_DEFAULT) if on_cpu else 1
             return cls(device.platform, device.device_kind, offered, automatic=True)
         check_range("devices", devices, 1, MAX_DEVICES)
         if devices > 1 and not on_cpu:
@@ -76,6 +77,11 @@ def fitting_batch_size(examples: int) -> int:
     return 1 << (examples // _FEWEST_STEPS).bit_length()
 
 
+def readers() -> int:
+    """Threads that read parts ahead of training. An accelerator takes several to keep it fed."""
+    return 1 if jax.default_backend() == "cpu" else min(usable_cores(), 8)
+
+
 def check_memory(needed: int, fix: str, platform: str | None = None) -> None:
     memory = psutil.virtual_memory().total
     if (platform or jax.default_backend()) == "cpu" and needed > memory:
@@ -84,7 +90,15 @@ def check_memory(needed: int, fix: str, platform: str | None = None) -> None:
         )
 
 
-def _usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):  # Honours what a scheduler such as Slurm has granted.
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+@contextlib.contextmanager
+def naming_memory() -> Iterator[None]:
+    """Turns running out of memory, on the device or the host, into a message."""
+    try:
+        yield
+    except (jax.errors.JaxRuntimeError, MemoryError) as error:
+        if not isinstance(error, MemoryError) and "RESOURCE_EXHAUSTED" not in str(error):
+            raise
+        raise InputError(
+            f"Out of memory ({str(error).partition(chr(10))[0]:.120}). Lower dim, max_vocab or "
+            "batch_size, or train fewer runs together."
+        ) from error

@@ -15,7 +15,9 @@ _SECONDS_BETWEEN_LOG_LINES = 30
 
 
 @contextlib.contextmanager
-def progress_bar(title: str, plan: Plan, visible: bool) -> Iterator[Callable[[Snapshot], None]]:
+def progress_bar(
+    title: str, plan: Plan, done: int, visible: bool
+) -> Iterator[Callable[[Snapshot], None]]:
     """Gives a function to call after each round. A log file gets a line now and then instead."""
     console = Console(stderr=True, quiet=not visible)
     bar = Progress(
@@ -28,13 +30,15 @@ def progress_bar(title: str, plan: Plan, visible: bool) -> Iterator[Callable[[Sn
         redirect_stdout=False,
         disable=not visible,
     )
-    task = bar.add_task(title, total=plan.rounds, status="compiling")
+    task = bar.add_task(title, total=plan.rounds, completed=done, status="compiling")
+    if done:
+        console.print(f"Going on from a checkpoint at {done / plan.rounds:.0%}")
     started = logged = time.perf_counter()
 
     def show(snapshot: Snapshot) -> None:
         nonlocal logged
         now = time.perf_counter()
-        speed = plan.words * snapshot.round / plan.rounds / (now - started)
+        speed = plan.words * (snapshot.round - done) / plan.rounds / (now - started)
         loss = "" if math.isnan(snapshot.loss) else f", loss {snapshot.loss:.3f}"
         bar.update(task, completed=snapshot.round, status=f"{speed:,.0f} words/s{loss}")
         is_live = console.is_interactive or console.is_jupyter

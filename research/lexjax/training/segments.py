@@ -9,10 +9,12 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 from scipy import sparse
 
-from lexjax.training.dealing import deal
+from lexjax.training.dealing import deal, stretches
 from lexjax.training.rows import add_rows, take
 
+_SEGMENTS_READ_AT_ONCE = 16_384
 _SEGMENTS_AT_ONCE = 2048
+_SEGMENTS_ON_ACCELERATOR = 1 << 18
 
 
 class Segments(NamedTuple):
@@ -46,14 +48,16 @@ class Cuts(NamedTuple):
             np.zeros((size, self.width), np.int32),
             np.zeros((size, self.width), np.float32),
         )
-        for start in range(0, len(numbers), _SEGMENTS_AT_ONCE):  # So that temporaries stay small.
-            chosen = numbers[start : start + _SEGMENTS_AT_ONCE]
+        for start in range(0, len(numbers), _SEGMENTS_READ_AT_ONCE):
+            chosen = numbers[start : start + _SEGMENTS_READ_AT_ONCE]
             block = slice(start, start + len(chosen))
             rows[block] = self.rows[chosen]
-            places = self.begins[chosen, None] + np.arange(self.width)
-            is_used = places < self.matrix.indptr[1:][rows[block], None]
-            columns[block] = self.matrix.indices.take(places, mode="clip") * is_used
-            values[block] = self.matrix.data.take(places, mode="clip") * is_used
+            begins = self.begins[chosen]
+            columns[block] = stretches(self.matrix.indices, begins, self.width)
+            values[block] = stretches(self.matrix.data, begins, self.width)
+            lengths = self.matrix.indptr[1:][rows[block]] - begins
+            short = np.flatnonzero(lengths < self.width)
+            values[start + short] *= np.arange(self.width) < lengths[short, None]
         return Segments(rows, columns, values)
 
 
@@ -66,7 +70,8 @@ def as_float32(matrix: sparse.csr_array) -> sparse.csr_array:
 def whole(matrix: sparse.csr_array, width: int) -> Segments:
     """All of a matrix, in the chunks that `multiply` takes one at a time."""
     cuts = Cuts.of(matrix, width)
-    chunks = max(1, -(-len(cuts.rows) // _SEGMENTS_AT_ONCE))
+    at_once = _SEGMENTS_AT_ONCE if jax.default_backend() == "cpu" else _SEGMENTS_ON_ACCELERATOR
+    chunks = max(1, -(-len(cuts.rows) // at_once))
     size = max(1, -(-len(cuts.rows) // chunks))
     segments = cuts.read(np.arange(len(cuts.rows)), chunks * size)
     return Segments._make(x.reshape(chunks, size, *x.shape[1:]) for x in segments)

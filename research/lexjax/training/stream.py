@@ -11,7 +11,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray, UInt32
 from lexjax.corpus.corpus import Corpus
 from lexjax.errors import InputError
 from lexjax.training.chance import random_bits
-from lexjax.training.dealing import deal
+from lexjax.training.dealing import deal, stretches
 from lexjax.training.rows import take
 
 PIECE_TOKENS = 1024
@@ -62,21 +62,21 @@ class Reader:
         per_epoch = -(-tokens // PIECE_TOKENS)
         width = -(-tokens // per_epoch)
         pieces, offsets = deal(seed, part, self.parts, per_epoch, self.epochs)
-        begins, lengths = np.zeros((2, -(-per_epoch * self.epochs // self.parts), 1), np.int64)
-        begins[: len(pieces), 0] = (pieces * width + offsets) % tokens
-        lengths[: len(pieces), 0] = np.minimum(width, tokens - pieces * width)
-        places = begins + np.arange(width)
-        starts = self.corpus.starts.take(places, mode="wrap") > 0
+        begins, lengths = np.zeros((2, -(-per_epoch * self.epochs // self.parts)), np.int64)
+        begins[: len(pieces)] = (pieces * width + offsets) % tokens
+        lengths[: len(pieces)] = np.minimum(width, tokens - pieces * width)
+        starts = stretches(self.corpus.starts, begins, width) > 0
         starts[:, 0] = True
-        lines = np.cumsum(starts, dtype=np.int32)
-        lines[(np.arange(width) >= lengths).ravel()] = PADDING
-        ids = np.asarray(self.corpus.ids.take(places.ravel(), mode="wrap"))
+        lines = np.cumsum(starts, dtype=np.int32).reshape(starts.shape)
+        for short in np.flatnonzero(lengths < width):
+            lines[short, lengths[short] :] = PADDING
+        ids = stretches(self.corpus.ids, begins, width).ravel()
         if ids.min() < 0 or ids.max() >= len(self.corpus.vocabulary):  # JAX would not notice.
             raise InputError(
                 "The corpus holds an id outside its vocabulary, so it is damaged. Run "
                 "`lexjax data clean` and load it again."
             )
-        return Part(ids, lines)
+        return Part(ids, lines.ravel())
 
 
 def thin(part: Part, keep: UInt32[Array | np.ndarray, " vocab"], *, key: PRNGKeyArray) -> Part:

@@ -1,0 +1,15 @@
+"""Libraries that only some commands need."""
+
+import importlib.util
+
+from lexjax.errors import NotFoundError
+
+
+def require(module: str, extra: str) -> None:
+    """Call it before any long work that would end by importing `module`."""
+    spec = importlib.util.find_spec(module)
+    if spec is None or spec.origin is None:  # A folder of logs can pass for a package.
+        raise NotFoundError(
+            f"This needs {module}. Install lexjax with its [{extra}] extra, as in "
+            f'`pip install ".[{extra}]"` in a clone.'
+        )

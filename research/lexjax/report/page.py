@@ -1,0 +1,55 @@
+"""One HTML page with the tables and plots. It loads nothing from anywhere."""
+
+import base64
+import string
+from collections.abc import Sequence
+from html import escape
+from pathlib import Path
+
+from lexjax.extras import require
+from lexjax.report.layout import Layout, Text
+from lexjax.report.summary import Block
+from lexjax.runs.results import Results
+
+
+def page(
+    results: Results, blocks: Sequence[Block], layouts: Sequence[Layout], remarks: Sequence[str]
+) -> str:
+    require("matplotlib", "report")
+    from lexjax.report.plots import draw
+
+    setups = dict.fromkeys(
+        ", ".join([r.hardware["kind"], *(f"{name} {v}" for name, v in r.versions.items())])
+        for r in results.records
+        if r.hardware
+    )
+    template = string.Template(Path(__file__).with_name("page.html").read_text("utf-8"))
+    return template.substitute(
+        title=escape(results.index.title),
+        tables="\n".join(_table(layout, layout.title != results.index.title) for layout in layouts),
+        notes="\n".join(
+            f"<p>{escape(note)}</p>"
+            for note in [*remarks, *(f"Trained with: {s}." for s in setups)]
+        ),
+        figures="\n".join(_figure(name, svg) for name, svg in draw(blocks, "svg").items()),
+    )
+
+
+def _figure(name: str, svg: bytes) -> str:
+    caption, encoded = escape(name.replace("-", " ").capitalize()), base64.b64encode(svg).decode()
+    return f'<h2>{caption}</h2>\n<img alt="{caption}" src="data:image/svg+xml;base64,{encoded}">'
+
+
+def _table(layout: Layout, is_titled: bool) -> str:
+    headings = "".join(f"<th><button>{_content(text)}</button></th>" for text in layout.headings)
+    lines = ("".join(f"<td>{_content(text)}</td>" for text in line) for line in layout.lines)
+    body = "\n".join(f"<tr>{line}</tr>" for line in lines)
+    title = f"<h2>{escape(layout.title)}</h2>" * is_titled
+    table = f"<table><thead><tr>{headings}</tr></thead><tbody>\n{body}\n</tbody></table>"
+    return f'{title}<div class="table">{table}</div>'
+
+
+def _content(text: Text) -> str:
+    tag = "b" if text.is_bold else "span"
+    aside = f" <small>{escape(text.aside)}</small>" if text.aside else ""
+    return f"<{tag}>{escape(text.main)}</{tag}>{aside}"

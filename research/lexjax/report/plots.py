@@ -1,0 +1,184 @@
+"""Plots of scores against settings and time, of learning curves, and of which settings mattered."""
+
+import collections
+import io
+import math
+import textwrap
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator
+
+from lexjax.columns import printable
+from lexjax.report.importance import importances
+from lexjax.report.summary import Block, Row
+from lexjax.runs.run import brief
+
+_MOST_SERIES = 10
+_PANEL_INCHES = (3.6, 2.9)
+_LEGEND_INCHES = 2.3
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # A name may hold dollar signs.
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 10,
+    "font.size": 9,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "lexjax",
+}
+_NO_DATES: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+def draw(blocks: Sequence[Block], format: str) -> dict[str, bytes]:
+    """Each plot that the blocks allow, by name, as "png", "pdf" or "svg"."""
+    drawn = {}
+    compared = [block for block in blocks if len(block.rows) > 1] or blocks[:1]
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        for number, block in enumerate(compared, 1):
+            for name, figure in _figures(block):
+                file = io.BytesIO()
+                figure.savefig(file, format=format, dpi=150, metadata=_NO_DATES.get(format))
+                drawn[f"{name}-{number}" if len(compared) > 1 else name] = file.getvalue()
+    return drawn
+
+
+def _figures(block: Block) -> Iterator[tuple[str, Figure]]:
+    tasks = [task for task in block.tasks if any(task in row.cells for row in block.rows)]
+    if not tasks:
+        return
+    for name in block.settings:
+        if name != "run":
+            yield f"score-by-{name}", _against(block, tasks, name)
+    if any(row.seconds > 0 for row in block.rows):
+        yield "score-by-time", _against(block, tasks, None)
+    if any(record.losses for row in block.rows for record in row.records):
+        yield "curves", _curves(block, tasks)
+    if shares := importances(block, tasks):
+        yield "importance", _importance(shares, tasks)
+
+
+def _against(block: Block, tasks: Sequence[str], setting: str | None) -> Figure:
+    """Scores against a setting, or else against seconds."""
+    values = {
+        id(r): r.settings.get(setting, math.nan) if setting else r.seconds for r in block.rows
+    }
+    rows = [row for row in block.rows if row.cells and values[id(row)] == values[id(row)]]
+    is_numeric = all(type(values[id(row)]) in (int, float) for row in rows)
+    places: dict[int, Any] = {
+        id(r): values[id(r)] if is_numeric else printable(brief(values[id(r)])) for r in rows
+    }
+    series, are_lines = _series(rows, setting)
+    figure, panels = _panels(tasks, setting or "seconds to train")
+    for task, axes in zip(tasks, panels, strict=True):
+        for number, (label, members) in enumerate(series.items()):
+            points = sorted((places[id(r)], *r.cells[task][:2]) for r in members if task in r.cells)
+            x, y, spread = zip(*points, strict=True) if points else ((), (), ())
+            bars = np.nan_to_num(spread) if len(rows) <= 100 else None
+            style = "o-" if are_lines and is_numeric else "o"
+            size = 4 if len(rows) <= 100 else 2
+            axes.errorbar(x, y, bars, fmt=style, color=f"C{number}", markersize=size, label=label)
+        if is_numeric and places:
+            _scale(axes, sorted(set(places.values())))
+        else:
+            axes.margins(x=0.25)
+    return _with_legend(figure, panels[0])
+
+
+def _series(rows: Sequence[Row], setting: str | None) -> tuple[dict[str, list[Row]], bool]:
+    """Rows that differ only in the setting, which lines may join; or if too many, each method's."""
+    exact, by_name = collections.defaultdict(list), collections.defaultdict(list)
+    for row in rows:
+        others = [f"{k}={brief(v)}" for k, v in row.settings.items() if k != setting]
+        exact[" ".join([row.name, *others])].append(row)
+        by_name[row.name].append(row)
+    return (exact, True) if len(exact) <= _MOST_SERIES else (by_name, False)
+
+
+def _scale(axes: Axes, values: Sequence[float]) -> None:
+    if values[0] > 0 and values[-1] >= 8 * values[0]:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_locator(
+            LogLocator(subs=(1, 2, 5) if values[-1] < 100 * values[0] else (1,))
+        )
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        axes.minorticks_off()
+    if len(values) <= 6 and all(float(f"{value:.3g}") == value for value in values):
+        axes.set_xticks(values, [f"{value:g}" for value in values])
+
+
+def _curves(block: Block, tasks: Sequence[str]) -> Figure:
+    def points(record: Any, task: str | None) -> list[list[Any]]:
+        return record.scores.get(task, {}).get("curve", []) if task else record.losses
+
+    records = [record for row in block.rows for record in row.records]
+    shown = [task for task in [*tasks, None] if any(points(record, task) for record in records)]
+    figure, panels = _panels([task or "loss" for task in shown], "share of training done")
+    series, _ = _series([row for row in block.rows if any(r.losses for r in row.records)], None)
+    for task, axes in zip(shown, panels, strict=True):
+        for number, (label, rows) in enumerate(series.items()):
+            curves = [points(record, task) for row in rows for record in row.records]
+            joined = np.array([p for curve in curves for p in [*curve, [None, None]]], float)
+            alpha = 1 if len(curves) <= 10 else 0.4
+            axes.plot(
+                *joined.T,
+                color=f"C{number}",
+                linewidth=1,
+                alpha=alpha,
+                label=label,
+                marker="." if task else "",
+                markersize=3,
+                rasterized=len(curves) > 100,
+            )
+    return _with_legend(figure, panels[0])
+
+
+def _importance(shares: dict[str, dict[str, dict[str, float]]], tasks: Sequence[str]) -> Figure:
+    figure, panels = _panels(tasks, "share of the score's variance", left=1.5)
+    names = list(
+        dict.fromkeys(n for by_task in shares.values() for s in by_task.values() for n in s)
+    )
+    height = 0.8 / len(shares)
+    for task, axes in zip(tasks, panels, strict=True):
+        for number, (method, by_task) in enumerate(shares.items()):
+            widths = [by_task.get(task, {}).get(name, 0) for name in names]
+            places = np.arange(len(names)) - 0.4 + height * (number + 0.5)
+            axes.barh(places, widths, height, color=f"C{number}", label=method)
+        axes.set_yticks(range(len(names)), names)
+        axes.set(xlim=(0, 1), ylim=(len(names) - 0.5, -0.5))
+    return _with_legend(figure, panels[0])
+
+
+def _panels(titles: Sequence[str], x_label: str, left: float = 0.65) -> tuple[Figure, list[Axes]]:
+    """Margins are set in inches, as Matplotlib's own layout takes longer than the drawing."""
+    across = min(3, len(titles))
+    down = -(-len(titles) // across)
+    width, height = _PANEL_INCHES
+    cell = left + width - 0.65
+    size = across * cell + _LEGEND_INCHES, down * height
+    figure, panels = Figure(figsize=size), []
+    for number, title in enumerate(titles):
+        row, column = divmod(number, across)
+        corner = np.array([column * cell + left, (down - 1 - row) * height + 0.5])
+        inside = np.array([cell - left - 0.15, height - 0.85])
+        panels.append(axes := figure.add_axes((*corner / size, *inside / size)))
+        axes.set_title(printable(title), y=1)
+        axes.set_xlabel(x_label)
+    return figure, panels
+
+
+def _with_legend(figure: Figure, axes: Axes) -> Figure:
+    handles: list[Any] = [*axes.containers] or [*axes.lines]
+    labels = [
+        textwrap.fill(printable(str(handle.get_label())), 28, max_lines=3) for handle in handles
+    ]
+    corner = 1 - _LEGEND_INCHES / figure.get_figwidth(), 1 - 0.1 / figure.get_figheight()
+    figure.legend(
+        handles, labels, loc="upper left", bbox_to_anchor=corner, frameon=False, fontsize=8
+    )
+    return figure

@@ -1,0 +1,1 @@
+"""From settings to Records: experiments, sweeps, launchers and tracking."""

@@ -1,0 +1,180 @@
+"""Carrying out one order, from its checkpoint or stored vectors to its Record."""
+
+import contextlib
+import dataclasses
+import functools
+import json
+import platform
+import shutil
+import time
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lexjax import fingerprint
+from lexjax.corpus.corpus import Corpus
+from lexjax.errors import DivergedError, InputError, LexjaxError
+from lexjax.runs.kinds import Kind
+from lexjax.runs.order import Curve, Order
+from lexjax.runs.record import Record, Status
+from lexjax.runs.scoring import score
+from lexjax.training.hardware import Hardware, naming_memory
+from lexjax.training.method import ClosedForm
+from lexjax.training.ongoing import Training
+from lexjax.training.train import solve
+from lexjax.vectors.matrices import values_of
+from lexjax.vectors.vectors import Vectors, load
+
+_NEIGHBOURS = 6
+_corpus = functools.lru_cache(maxsize=2)(Corpus.open)
+
+
+class Attempt:
+    """It is over once its Record is written. Until then it has a `training` to be advanced."""
+
+    def __init__(self, order: Order, work: str) -> None:
+        self.order = order
+        self.training: Training | None = None
+        self._log = order.tracker.start(order.run) if order.tracker else None
+        self._shown = -1
+        with self.recording_failure():
+            if work == "score":
+                self._finish(load(order.run.vectors or order.store), is_new=False)
+            else:
+                self._begin()
+
+    def restart(self) -> None:
+        """From its checkpoint, after a failure that may have been another run's."""
+        with self.recording_failure():
+            self._begin()
+
+    def _begin(self) -> None:
+        order, run = self.order, self.order.run
+        assert run.method and order.corpus
+        method = _loaded(Kind(run.method), run.code)(**run.settings | order.automatic)
+        corpus, hardware = _corpus(order.corpus), Hardware.find(run.devices)
+        if isinstance(method, ClosedForm):
+            self._finish(solve(method, corpus, run.seed, hardware))
+            return
+        self.training = Training(
+            method, corpus, run.seed, hardware, None, self._checkpoints, order.checkpoint_seconds
+        )
+
+    @property
+    def _checkpoints(self) -> Path:
+        """A checkpoint holds the curves so far, so each number of points has its own."""
+        return self.order.store / f"curve-{self.order.curve}"
+
+    def after_round(self) -> None:
+        order, training = self.order, self.training
+        assert training
+        training.check()
+        if training.progress == 1:
+            self._finish(training.vectors())
+            return
+        done, rounds = training.snapshot.round, training.plan.rounds
+        if done * order.curve // rounds > (done - 1) * order.curve // rounds:
+            vectors = training.vectors()
+            for name, scored in score(vectors, order.columns, order.words).items():
+                curve = training.history.notes.setdefault(scored.summary["key"] + name, [])
+                curve.append([training.progress, scored.summary["value"]])
+            if self._log:
+                self._log.curves(self._curves())
+            if order.should_stop and order.should_stop(self._curves()[order.columns[0].name]):
+                self._finish(vectors, status="stopped")
+                return
+        training.save_if_due()
+        if (percent := 100 * done // rounds) > self._shown:
+            self._shown = percent
+            order.progress_file.write_text(str(percent))
+
+    def _curves(self) -> dict[str, Curve]:
+        notes = self.training.history.notes if self.training else {}
+        return {c.name: notes.get(c.key(self.order.words) + c.name, []) for c in self.order.columns}
+
+    def _finish(self, vectors: Vectors, status: Status = "finished", is_new: bool = True) -> None:
+        order, started = self.order, time.perf_counter()
+        record = self._record_for(vectors)
+        wanted = order.columns if is_new else order.unscored(record)
+        curves, arrays = self._curves(), {}
+        for name, (summary, outcomes, influences) in score(vectors, wanted, order.words).items():
+            if self.training and order.curve:
+                last = [[1.0, summary["value"]]] if status == "finished" else []
+                summary |= {"curve": curves[name] + last, "curve_points": order.curve}
+            record.scores[name] = summary
+            arrays[f"{summary['key']}.outcomes"] = outcomes.astype(np.float32)
+            arrays[f"{summary['key']}.influences"] = influences.astype(np.float32)
+        for word in order.neighbours:
+            found = vectors.most_similar(word, topn=_NEIGHBOURS) if word in vectors else []
+            record.neighbours[word] = [neighbour for neighbour, _ in found]
+        record.status, record.error, first = status, None, order.columns[0].name
+        if order.needs_number and record.scores[first]["value"] is None:
+            record.status, record.error = "diverged", f"Its score on {first} is NaN."
+        record.seconds["scoring"] = round(time.perf_counter() - started, 3)
+        is_worth_keeping = order.is_worth_keeping or (lambda _: True)
+        if is_new and status == "finished" and is_worth_keeping(record.value(first)):
+            vectors.save(order.store)
+        self._conclude(record, arrays)
+
+    def _record_for(self, vectors: Vectors) -> Record:
+        """It keeps its earlier scores if they are of these very vectors, on this word list."""
+        order, info = self.order, {} if self.order.run.vectors else vectors.info
+        vectors_hash = fingerprint.of_arrays([values_of(vectors.matrix)])
+        vocabulary = {"source": order.words.source, "hash": order.words.hash}
+        earlier = order.record()
+        if earlier and (earlier.vectors_hash, earlier.vocabulary.get("hash")) == (
+            vectors_hash,
+            order.words.hash,
+        ):
+            return dataclasses.replace(earlier, run=order.run, vocabulary=vocabulary)
+        used = json.loads(json.dumps(info.get("settings", {})))
+        return Record(
+            path=order.record_path,
+            run=order.run,
+            chosen={k: v for k, v in used.items() if v != order.run.settings[k]},
+            derived=info.get("derived", {}),
+            hardware=info.get("hardware", {}) | {k: info[k] for k in info.keys() & {"together"}},
+            versions=info.get("versions", {}) | {"python": platform.python_version()},
+            seconds={k: round(v, 3) for k, v in info.get("seconds", {}).items()},
+            losses=info.get("losses", []),
+            vectors_hash=vectors_hash,
+            vocabulary=vocabulary,
+        )
+
+    def _conclude(self, record: Record, arrays: dict[str, Any]) -> None:
+        record.write(arrays)
+        self.training = None
+        if record.status != "failed":
+            shutil.rmtree(self._checkpoints, ignore_errors=True)
+        self.order.progress_file.unlink(missing_ok=True)
+        if self._log:
+            self._log.finish(record)
+
+    @contextlib.contextmanager
+    def recording_failure(self) -> Iterator[None]:
+        try:
+            with naming_memory():
+                yield
+        except Exception as error:
+            is_expected = isinstance(error, LexjaxError | OSError)
+            if not is_expected:
+                traceback.print_exc()
+            message = str(error) if is_expected else f"{type(error).__name__}: {error}"
+            status: Status = "diverged" if isinstance(error, DivergedError) else "failed"
+            self._conclude(self.order.failure(message, status), {})
+
+
+@functools.cache
+def _loaded(kind: Kind, code: str) -> Any:
+    """The method's class. It is checked once, as a process keeps the code that it imported."""
+    if _code_at_import(kind) != code:
+        raise InputError(
+            f"The code of {kind.name} changed after the work was planned. Run it again."
+        )
+    return kind.load()
+
+
+_code_at_import = functools.cache(Kind.code)

@@ -1,0 +1,137 @@
+"""Getting orders done: skipping what is finished, sharing out the rest, and showing progress."""
+
+import collections
+import contextlib
+import dataclasses
+import json
+import math
+from collections.abc import Iterator, Sequence
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from lexjax.columns import figure, printable
+from lexjax.extras import require
+from lexjax.runs.job import Job
+from lexjax.runs.kinds import Kind
+from lexjax.runs.launchers import InProcess, Launcher, Processes
+from lexjax.runs.launching import LaunchSettings
+from lexjax.runs.order import Order
+from lexjax.runs.record import Record
+from lexjax.runs.tracking import Tracker
+
+_TOGETHER_ON_ACCELERATOR = 8
+
+
+class Dispatcher:
+    def __init__(
+        self, settings: LaunchSettings, launcher: Launcher, bar: Progress, tracker: Tracker | None
+    ) -> None:
+        self.launcher, self._settings, self._bar, self._tracker = launcher, settings, bar, tracker
+        self._task = bar.add_task("", total=0)
+
+    def expect(self, runs: int | None) -> None:
+        self._bar.update(self._task, total=runs)
+
+    def complete(self, orders: Sequence[Order]) -> list[Record]:
+        """Each order's Record, once those that need work have had it."""
+        unique = {order.run.id: order for order in orders}
+        pending = [o for o in unique.values() if not o.refusal and o.work() != "done"]
+        for order in unique.values():
+            if order.refusal:
+                order.failure(order.refusal).write()
+        self._bar.advance(self._task, len(orders) - len(pending))
+        if pending:
+            self._work_on(pending)
+        return [Record.read(order.record_path) for order in orders]
+
+    def _work_on(self, orders: Sequence[Order]) -> None:
+        for column in {column for order in orders for column in order.columns}:
+            column.load()  # So that a fault in a task's file shows before any training.
+        seconds, tracker = self._settings.checkpoint_seconds, self._tracker
+        jobs = self._jobs(
+            [dataclasses.replace(o, checkpoint_seconds=seconds, tracker=tracker) for o in orders]
+        )
+        self._bar.start()
+        for ended in self.launcher.launch(jobs):
+            if ended is None:
+                self._show_progress(jobs)
+                continue
+            job, lost = ended
+            jobs = [other for other in jobs if other is not job]
+            for order in job:
+                if lost and order.work() != "done":
+                    order.failure(lost).write()
+                self._bar.console.print(
+                    _outcome(order), markup=False, highlight=False, soft_wrap=True
+                )
+                self._bar.advance(self._task)
+
+    def _jobs(self, orders: Sequence[Order]) -> list[Job]:
+        most = self._settings.together
+        most = most or (_TOGETHER_ON_ACCELERATOR if self.launcher.on_accelerator else 1)
+        most = min(most, -(-len(orders) // self.launcher.slots))
+        groups = collections.defaultdict(list)
+        for order in orders:
+            groups[_shape(order) if most > 1 else order.run.id].append(order)
+        return [
+            group[i : i + most] for group in groups.values() for i in range(0, len(group), most)
+        ]
+
+    def _show_progress(self, jobs: Sequence[Job]) -> None:
+        shown = []
+        for order, *_ in jobs[: min(self.launcher.slots, 4)]:
+            with contextlib.suppress(FileNotFoundError):
+                shown.append(f"{order.run.method} {order.progress_file.read_text()}%")
+        self._bar.update(self._task, description=", ".join(shown))
+
+
+@contextlib.contextmanager
+def dispatching(settings: LaunchSettings, group: str, cores_each: int) -> Iterator[Dispatcher]:
+    launcher: Launcher
+    if settings.slurm is not None:
+        require("submitit", "slurm")
+        from lexjax.runs.slurm import Slurm
+
+        launcher = Slurm(settings.workers, cores_each, settings.slurm_options())
+    else:
+        launcher = (InProcess if settings.workers == 0 else Processes)(settings.workers, cores_each)
+    console = Console(stderr=True, quiet=settings.quiet)
+    bar = Progress(
+        BarColumn(bar_width=20),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}", markup=False),
+        console=console,
+        refresh_per_second=2,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_interactive,
+    )
+    tracker = Tracker.of(settings.wandb, group) if settings.wandb else None
+    try:
+        yield Dispatcher(settings, launcher, bar, tracker)
+    finally:
+        launcher.close()
+        if bar.live.is_started:
+            bar.stop()
+
+
+def _shape(order: Order) -> str:
+    """Equal for orders that differ only in their seeds and traced settings."""
+    run = order.run
+    fields = dataclasses.fields(Kind(run.method).settings) if run.method else ()
+    static = [run.settings[f.name] for f in fields if not f.metadata.get("traced")]
+    if len(static) == len(fields):  # Nothing takes steps.
+        return run.id
+    return json.dumps([run.method, run.data, run.devices, static])
+
+
+def _outcome(order: Order) -> str:
+    record = Record.read(order.record_path)
+    if record.status == "finished":
+        outcome = ", ".join(f"{c.name} {figure(record.value(c.name))}" for c in order.columns)
+        outcome += "" if math.isnan(record.time) else f" ({record.time:.1f} s)"
+    else:
+        outcome = f"{record.status}. {record.error or ''}".strip()
+    return printable(f"{order.run}: {outcome}")

@@ -1,0 +1,79 @@
+"""Finding a method by name: a built-in one without importing JAX, or the user's own."""
+
+import dataclasses
+import importlib
+import sys
+from pathlib import Path
+from typing import Any
+
+import lexjax
+from lexjax import fingerprint
+from lexjax.errors import InputError, did_you_mean
+from lexjax.methods.settings import SETTINGS
+from lexjax.settings import Settings
+
+_BUILT_IN = {name.lower(): name for name in SETTINGS}
+_TRAINER = "lexjax.training.train"
+
+
+@dataclasses.dataclass(frozen=True)
+class Kind:
+    """A method, apart from its settings."""
+
+    name: str
+    """As in sgns, or my_package.module:Class."""
+
+    @classmethod
+    def named(cls, name: object) -> "Kind":
+        name = str(name).strip()
+        if name.lower() in _BUILT_IN:
+            return cls(name.lower())
+        module, _, inside = name.replace(":", ".").rpartition(".")
+        if not (module and inside):
+            raise InputError(
+                f"There is no method {name!r:.60}.{did_you_mean(name.lower()[:60], _BUILT_IN)} "
+                f"Give one of {', '.join(_BUILT_IN)}, or your own as package.module:Class."
+            )
+        return cls(f"{module}:{inside}")
+
+    @property
+    def settings(self) -> type[Settings]:
+        return SETTINGS[_BUILT_IN[self.name]] if self.name in _BUILT_IN else self.load()
+
+    @property
+    def is_seeded(self) -> bool:
+        return self.name != "ppmi"
+
+    def code(self) -> str:
+        """A hash of all the code that decides its vectors."""
+        if self.name in _BUILT_IN:
+            return fingerprint.of_code(f"lexjax.methods.{self.name}", _TRAINER)
+        # Through `import lexjax`, it may use any other method.
+        others = (f"lexjax.methods.{name}" for name in _BUILT_IN)
+        named_in = self.name.partition(":")[0]
+        return fingerprint.of_values(fingerprint.of_class(self.load(), named_in, _TRAINER, *others))
+
+    def load(self) -> Any:
+        """The class."""
+        if self.name in _BUILT_IN:
+            return getattr(lexjax, _BUILT_IN[self.name])
+        from lexjax.training.method import ClosedForm, Method
+
+        module, _, inside = self.name.partition(":")
+        if (here := str(Path.cwd())) not in sys.path:
+            sys.path.append(here)
+        try:
+            found = getattr(importlib.import_module(module), inside)
+        except Exception as error:
+            raise InputError(
+                f"The method {self.name} cannot be imported ({type(error).__name__}: {error}). "
+                "Install its package, or run this from the folder that holds it."
+            ) from error
+        if not (isinstance(found, type) and issubclass(found, Method | ClosedForm)):
+            raise InputError(
+                f"{self.name} is not a method. Extend Objective, Method or ClosedForm."
+            )
+        return found
+
+
+BUILT_IN_SETTINGS = {name: None for kind in SETTINGS.values() for name in kind.names()}.keys()

@@ -1,0 +1,30 @@
+"""How the runs of a file are launched. None of it is part of what a run is."""
+
+import dataclasses
+
+from lexjax.errors import InputError
+from lexjax.settings import CHECKPOINT_SECONDS, Settings, setting
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class LaunchSettings(Settings):
+    """Where and how to run."""
+
+    workers: int | None = setting(None, low=0, high=4096)
+    """Runs at a time. None: one for each core or GPU, or 32 on Slurm. 0: in this process."""
+    slurm: tuple[str, ...] | None = None
+    """Run as a Slurm job array. Any of sbatch's options may follow, as in partition=gpu time=60."""
+    together: int | None = setting(None, low=1, high=256)
+    """Train up to this many runs of one shape under vmap. None: as many as is faster."""
+    wandb: str | None = None
+    """Log to this wandb PROJECT or ENTITY/PROJECT. Without it nothing is sent."""
+    checkpoint_seconds: float = setting(CHECKPOINT_SECONDS, low=0)
+    """The least time between a run's checkpoints."""
+    quiet: bool = False
+    """Show no progress."""
+
+    def slurm_options(self) -> dict[str, str]:
+        for option in self.slurm or ():
+            if "=" not in option:
+                raise InputError(f"--slurm takes options such as partition=gpu, not {option!r}.")
+        return dict(option.split("=", 1) for option in self.slurm or ())

@@ -1,0 +1,83 @@
+"""Jobs as a Slurm array, through submitit."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import submitit
+
+from lexjax.errors import InputError
+from lexjax.files import cache_folder
+from lexjax.runs.job import Job, carry_out
+from lexjax.runs.launchers import POLL_SECONDS, Ended, Launcher
+
+_ARRAY_SIZE = 1000  # Slurm's default limit.
+_DEFAULTS = {"time": "240", "mem": "8G"}
+
+
+class _Requeued(submitit.helpers.Checkpointable):
+    """After pre-emption or a time-out it is queued again, and goes on from its checkpoints."""
+
+    def __call__(self, job: Job) -> None:
+        carry_out(job)
+
+
+class Slurm(Launcher):
+    """`options` are those of sbatch, without the dashes."""
+
+    cluster = "slurm"
+
+    def __init__(self, workers: int | None, cores_each: int, options: Mapping[str, str]) -> None:
+        super().__init__(workers, cores_each)
+        self._options = _DEFAULTS | {name.replace("_", "-"): v for name, v in options.items()}
+        if self._options.keys() & {"mem-per-cpu", "mem-per-gpu"} and "mem" not in options:
+            del self._options["mem"]
+        if not self._options["time"].isdigit():
+            raise InputError(f"time={self._options['time']} cannot be used. Give whole minutes.")
+        self._running: dict[Any, Job] = {}
+
+    @property
+    def slots(self) -> int:
+        return self.workers or 32
+
+    @property
+    def on_accelerator(self) -> bool:
+        return "gpu" in self._options.get("gres", "") or any(
+            o.startswith("gpus") for o in self._options
+        )
+
+    def launch(self, jobs: Sequence[Job]) -> Iterator[Ended | None]:
+        for first in range(0, len(jobs), _ARRAY_SIZE):
+            array = jobs[first : first + _ARRAY_SIZE]
+            self._running = dict(zip(self._submit(array), array, strict=True))
+            while self._running:
+                yield None
+                time.sleep(POLL_SECONDS)
+                for task in [task for task in self._running if task.done()]:
+                    lost = f"Slurm job {task.job_id} ended early. Its log is {task.paths.stderr}."
+                    yield self._running.pop(task), lost if task.exception() else None
+
+    def _submit(self, jobs: Sequence[Job]) -> list[Any]:
+        options: dict[str, Any] = {"requeue": True, **self._options}
+        try:
+            executor = submitit.AutoExecutor(
+                cache_folder() / "slurm", self.cluster, slurm_max_num_timeout=100
+            )
+            executor.update_parameters(
+                name="lexjax",
+                timeout_min=int(options.pop("time")),
+                cpus_per_task=self.cores_each,
+                slurm_array_parallelism=self.slots,
+                slurm_setup=[f"export {k}={v}" for k, v in self.thread_limits().items()],
+                slurm_additional_parameters=options,
+            )
+            return executor.map_array(_Requeued(), jobs)
+        except RuntimeError as error:
+            raise InputError(
+                f"Slurm did not take the jobs ({str(error).strip():.300}). Run this where sbatch "
+                "works, and check the options after --slurm."
+            ) from error
+
+    def close(self) -> None:
+        while self._running:
+            self._running.popitem()[0].cancel(check=False)

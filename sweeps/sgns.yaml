@@ -1,0 +1,16 @@
+# Which rate, window and noise suit SGNS?
+# `lexjax sweep sweeps/sgns.yaml` writes results/sgns/. The file also works under `wandb agent`.
+program: lexjax
+command: ["${env}", "${interpreter}", -m, "${program}", trial, "${args}"]
+method: bayes
+run_cap: 24
+metric: {name: men-dev, goal: maximize}
+early_terminate: {type: hyperband, min_iter: 3, eta: 2}
+parameters:
+  method: {value: sgns}
+  corpus: {value: wiki8}
+  learning_rate: {distribution: log_uniform_values, min: 0.01, max: 0.1}
+  window: {values: [2, 3, 5, 8]}
+  negatives: {values: [5, 10, 15]}
+  subsample: {distribution: log_uniform_values, min: 1.0e-5, max: 1.0e-3}
+  output: {values: [word, sum]}
