@@ -118,14 +118,15 @@ def process(*arguments: object, **variables: str) -> float:
         return time.perf_counter() - started
 
 
-def from_text(text: Path, out: Path, **variables: str) -> tuple[float, lx.Vectors]:
-    flags = [f"--{name}={value}" for name, value in STANDARD.items()]
-    command = ["-m", "lexjax", "train", "sgns", "--corpus", text, "--out", out, "--quiet", *flags]
+def from_text(method: Any, text: Path, out: Path, **variables: str) -> tuple[float, lx.Vectors]:
+    flags = [f"--{name}={value}" for name, value in method.changed().items()]
+    command = ["-m", "lexjax", "train", type(method).__name__.lower(), *flags]
+    command += ["--corpus", text, "--out", out, "--quiet"]
     return process(*command, **variables), lx.load(out)
 
 
-def repeated(text: Path, out: Path, **variables: str) -> Figures:
-    (first, one), (second, other) = (from_text(text, out, **variables) for _ in range(2))
+def repeated(method: Any, text: Path, out: Path, **variables: str) -> Figures:
+    (first, one), (second, other) = (from_text(method, text, out, **variables) for _ in range(2))
     return {
         "seconds": [first, second],
         "parts": other.info["seconds"],
@@ -151,7 +152,14 @@ def gensim(text: Path, out: Path) -> Figures:
 def measure(folder: Path, with_peer: bool) -> Any:
     """Yields each figure as it is known."""
     (text := folder / "wiki8.txt").write_text(read_text(find(DATASETS["wiki8"])[0]))
-    yield "whole process", repeated(text, folder / "vectors")
+    out, whole = folder / "vectors", {}
+    for name, method in {
+        "SGNS": lx.SGNS(**STANDARD),
+        "GloVe": lx.GloVe(),
+        "SVD, dim 300": lx.SVD(dim=300),
+    }.items():
+        whole[name] = repeated(method, text, out)
+    yield "whole process", whole
     device, corpus = jax.devices()[0], lx.load_corpus(text)
     yield (
         "machine",
@@ -167,7 +175,7 @@ def measure(folder: Path, with_peer: bool) -> Any:
     if with_peer:
         yield "gensim", gensim(text, folder / "gensim")
     flags = "--xla_gpu_deterministic_ops=true"
-    yield "deterministic", repeated(text, folder / "vectors", XLA_FLAGS=flags)
+    yield "deterministic", repeated(lx.SGNS(**STANDARD), text, out, XLA_FLAGS=flags)
 
 
 def page(figures: Figures) -> str:
@@ -194,10 +202,9 @@ def page(figures: Figures) -> str:
         return [f"{case['tokens']:,}", f"{slow:.2f}", f"{fast:.2f}", f"**{slow / fast:.1f}x**"]
 
     names = ["WS-353", "SimLex", "Google"]
-    processes = {
-        "whole process": "lexjax",
-        "deterministic": "lexjax, deterministic",
-        "gensim": "gensim, on the host's cores",
+    others = {
+        "deterministic": "SGNS, deterministic",
+        "gensim": "gensim's SGNS, on the host's cores",
     }
     parts = [
         "# lexjax on one GPU",
@@ -209,10 +216,11 @@ def page(figures: Figures) -> str:
             ["Case", "Seconds", "Speed", "Bandwidth bound", *names],
             *(training(*case) for case in figures["training"].items()),
         ),
-        "## SGNS from the text file to saved vectors",
+        "## From the text file to saved vectors",
         table(
-            ["Program", "Seconds", "Of which training", "Same bits twice", *names],
-            *(whole(name, figures[key]) for key, name in processes.items() if key in figures),
+            ["Case", "Seconds", "Of which training", "Same bits twice", *names],
+            *(whole(*case) for case in figures["whole process"].items()),
+            *(whole(name, figures[key]) for key, name in others.items() if key in figures),
         ),
         "## Eight seeds of SGNS",
         table(["Tokens", "In turn, s", "Under vmap, s", "Ratio"], *map(vmapped, figures["vmap"])),

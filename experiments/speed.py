@@ -65,26 +65,26 @@ def unpacked(path: Path) -> bytes:
         return b"".join(archive.extractfile(member).read() for member in archive if member.isfile())
 
 
-def measure(*arguments: object) -> tuple[Run, str]:
-    """Runs Python on the arguments with a cold cache. Returns the cost, and what it printed."""
+def measure(*arguments: object, cache: Path | None = None) -> tuple[Run, str]:
+    """Runs Python on the arguments with a cold cache, or that one. Returns the cost and output."""
     # These two make OpenBLAS take slower kernels.
     env = {
         k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
     }
-    with tempfile.TemporaryDirectory() as cache:
+    with tempfile.TemporaryDirectory() as scratch:
         # GNU time, as a child of this process would inherit its peak memory.
-        command = ["time", "--format=%M", f"--output={cache}/peak", sys.executable, *arguments]
+        command = ["time", "--format=%M", f"--output={scratch}/peak", sys.executable, *arguments]
         os.sync()  # So that no run pays for the writes of the one before.
         started = time.perf_counter()
         done = subprocess.run(
             list(map(str, command)),
-            env=env | {"LEXJAX_CACHE": cache},
+            env=env | {"LEXJAX_CACHE": str(cache or scratch)},
             check=True,
             stdout=subprocess.PIPE,
             text=True,
         )
         seconds = time.perf_counter() - started
-        peak = int(Path(cache, "peak").read_text()) * 1024 / 1e6
+        peak = int(Path(scratch, "peak").read_text()) * 1024 / 1e6
     return {"seconds": round(seconds, 2), "peak_mb": round(peak)}, done.stdout
 
 
@@ -148,13 +148,17 @@ def recorded(run: Run) -> Run | None:
     return next((other for other in stored_runs() if run.items() <= other.items()), None)
 
 
-def record(run: Run, result: Run) -> None:
-    """Takes the place of any earlier result of that run."""
+def machine() -> str:
     cpu = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
     versions = [f"{n} {importlib.metadata.version(n)}" for n in ("jax", "gensim", "scikit-learn")]
-    machine = f"{cpu}, {len(os.sched_getaffinity(0))} cores, Python {platform.python_version()}"
+    host = f"{cpu}, {len(os.sched_getaffinity(0))} cores, Python {platform.python_version()}"
+    return ", ".join([host, *versions])
+
+
+def record(run: Run, result: Run) -> None:
+    """Takes the place of any earlier result of that run."""
     result = result | {
-        "machine": ", ".join([machine, *versions]),
+        "machine": machine(),
         "ended": datetime.datetime.now(datetime.UTC).isoformat(timespec="minutes"),
     }
     kept = [other for other in stored_runs() if not run.items() <= other.items()]

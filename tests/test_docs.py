@@ -11,10 +11,11 @@ from lexjax.cli.main import main
 from lexjax.corpus.settings import CorpusSettings, CountSettings
 from lexjax.datasets.catalogue import DATASETS
 from lexjax.evaluation.score import Protocol
+from lexjax.runs.launching import LaunchSettings, SearchSettings
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = {
-    page.name: examples
+    str(page.relative_to(ROOT)): examples
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     if (examples := re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
 }
@@ -23,6 +24,10 @@ EXAMPLES = {
 @pytest.mark.parametrize("page", EXAMPLES)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    for text, name in re.findall(
+        r"```yaml\n(# (\S+yaml).*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL
+    ):
+        Path(name).write_text(text)
     names = {}
     exec("\n".join(EXAMPLES[page]), names)
     assert any(
@@ -40,12 +45,17 @@ def test_examples_run(page, tmp_path, monkeypatch):
         ("counts.md", [*vars(lx.GloVe()), *vars(lx.SVD())]),
         ("documents.md", [*vars(lx.TfIdf()), *vars(lx.LSA())]),
         ("evaluation.md", [field.name for field in dataclasses.fields(Protocol)]),
+        ("experiments.md", [f"--{name.replace('_', '-')}" for name in LaunchSettings.names()]),
+        (
+            "sweeps.md",
+            ["run_cap", *(f"--{n.replace('_', '-')}" for n in SearchSettings.names()[1:])],
+        ),
         ("data.md", list(DATASETS)),
     ],
 )
 def test_pages_are_complete(page, names):
     text = (ROOT / "docs" / page).read_text("utf-8")
-    assert [name for name in names if f"`{name}`" not in text] == []
+    assert [name for name in names if not re.search(f"`{name}[` ]", text)] == []
 
 
 def test_the_first_command_prints_sensible_scores_and_neighbours(tmp_path, monkeypatch, capsys):

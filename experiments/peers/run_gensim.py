@@ -2,8 +2,10 @@
 
 python run_gensim.py TEXT OUT SEED sgns|cbow|hierarchical|fasttext DIM
 python run_gensim.py analogies VECTORS QUESTIONS
+python run_gensim.py loop TEXT PAIRS "[[RATE, SUBSAMPLE, WINDOW], ...]"
 """
 
+import json
 import os
 import sys
 
@@ -27,8 +29,20 @@ def train(text: str, out: str, seed: str, method: str, dim: str) -> None:
     trained.wv.save(out)
 
 
+def loop(text: str, pairs: str, trials: str) -> list[float]:
+    workers, scores = len(os.sched_getaffinity(0)), []
+    for alpha, sample, window in json.loads(trials):
+        trained = Word2Vec(
+            corpus_file=text, sg=1, alpha=alpha, sample=sample, window=window, workers=workers
+        )
+        scores.append(float(trained.wv.evaluate_word_pairs(pairs)[1][0]))
+    return scores
+
+
 if __name__ == "__main__":
     if sys.argv[1] == "analogies":
         print(KeyedVectors.load(sys.argv[2]).evaluate_word_analogies(sys.argv[3])[0])
+    elif sys.argv[1] == "loop":
+        print(loop(*sys.argv[2:]))
     else:
         train(*sys.argv[1:])

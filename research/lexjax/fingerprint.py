@@ -15,6 +15,11 @@ from typing import Any
 import numpy as np
 
 _INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+# These only show or find things. The effect of `loading` is all in a corpus's own hash.
+_BYSTANDERS = tuple(
+    f"lexjax.{name}."
+    for name in ("corpus.loading", "datasets", "errors", "fingerprint", "training.progress")
+)
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 
 
@@ -43,21 +48,27 @@ def of_class(kind: type, *modules: str) -> list[str]:
 
 
 def of_code(*modules: str) -> str:
-    """Those modules and all that they import, short of other installed packages.
+    """Comments, docstrings and layout do not count."""
+    return of_values(by_module(*modules))
 
-    Comments, docstrings and layout do not count. Nothing is imported.
+
+def by_module(*modules: str) -> dict[str, str]:
+    """Hashes of those modules and all that they import, short of other installed packages.
+
+    It reads their files, and imports nothing.
     """
     own = {name.partition(".")[0] for name in modules}
     digests: dict[str, str] = {}
     waiting, seen = list(modules), set()
     while waiting:
         name = waiting.pop()
-        if name not in seen and (path := _source(name, own)):
+        counts = name in modules or not f"{name}.".startswith(_BYSTANDERS)
+        if counts and name not in seen and (path := _source(name, own)):
             package = name if path.stem == "__init__" else name.rpartition(".")[0]
             digests[name], imported = _read(path.read_bytes(), package)
             waiting += [*imported, name.rpartition(".")[0]]
         seen.add(name)
-    return of_values(digests)
+    return digests
 
 
 def _source(name: str, own: set[str]) -> Path | None:

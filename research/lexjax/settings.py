@@ -5,6 +5,7 @@ import functools
 import math
 import numbers
 import os
+import re
 import types
 import typing
 from collections.abc import Callable, Iterable, Mapping
@@ -114,4 +115,6 @@ def _as_type(name: str, value: Any, hint: Any) -> Any:
         elif isinstance(value, kind):
             return value
         expected.append(_DESCRIPTIONS.get(kind, f"a {kind.__name__}"))
-    raise InputError(f"{name}={value!r:.40} cannot be used. Give {' or '.join(expected)}.")
+    is_quoted = isinstance(value, str) and re.fullmatch(r"[-+]?[\d.]+(e[-+]?\d+)?", value)
+    fix = " or ".join(expected) + ", without quotes" * bool(is_quoted)
+    raise InputError(f"{name}={value!r:.40} cannot be used. Give {fix}.")

@@ -72,6 +72,7 @@ def test_embed_score_and_train_on(capsys, write):
     assert (len(lx.load("model")), lx.load("model").words[-1]) == (21, "C")
 
 
+@pytest.mark.cpu_only
 def test_other_processes_locales_and_hash_seeds_give_the_same_file(write):
     text = "b a d c café naïve\n".encode() * 50
     write("text.txt", text)

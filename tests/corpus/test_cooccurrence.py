@@ -131,7 +131,7 @@ def test_a_full_disk_or_no_pairs_leaves_no_broken_cache(write, monkeypatch):
             lx.cooccurrence(corpus)
     with pytest.raises(lx.InputError, match="no pairs"):
         lx.cooccurrence(corpus, contexts=["smart"], side="left")
-    assert set(corpus.folder.iterdir()) == before
+    assert {path for path in corpus.folder.iterdir() if path.suffix != ".lock"} == before
     assert lx.cooccurrence(corpus, window=2)["he", "is"] == 4
 
 

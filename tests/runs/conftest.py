@@ -19,7 +19,6 @@ def workspace(tmp_path, monkeypatch, write, topic_lines):
         ]
         write(name, "\n".join(map(",".join, pairs)))
     attempt._loaded.cache_clear()
-    attempt._code_at_import.cache_clear()
 
 
 @pytest.fixture

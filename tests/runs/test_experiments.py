@@ -12,6 +12,7 @@ import lexjax as lx
 from lexjax.cli.main import main
 from lexjax.files import trained_folder
 from lexjax.methods import svd
+from lexjax.runs import attempt
 from lexjax.runs.experiment import read_experiment
 from lexjax.training import loop
 
@@ -78,8 +79,9 @@ def test_other_data_or_code_is_never_stale_and_comments_do_not_count(experiment,
     old = run(file).records[0]
     helper.write_text('"""Now with a docstring."""\nBEST = (3)  # And a comment.\n')
     assert work(file) == ["done"]
-    helper.write_text("BEST = 4\n")
+    helper.write_text("BEST = 40\n")
     assert work(file) == ["train"]
+    assert run(file).records[0].vectors_hash != old.vectors_hash  # Though it was imported before.
     helper.write_text("BEST = 3\n")
     write("text.txt", Path("text.txt").read_text() + " a0")
     assert work(file) == ["train"]
@@ -130,7 +132,7 @@ def test_an_svd_grid_costs_one_factorisation(experiment, monkeypatch):
     assert ranks == [20]
     assert [record.status for record in records] == ["finished"] * 8 + ["failed"] * 4
     for record in records[3:5]:
-        alone = lx.train(lx.SVD(**record.run.settings), "text.txt", progress=False)
+        alone = lx.train(lx.SVD(**record.run.given), "text.txt", progress=False)
         np.testing.assert_allclose(abs(lx.load(record.store).matrix), abs(alone.matrix), atol=2e-3)
 
 
@@ -152,6 +154,16 @@ def test_runs_that_do_not_fit_together_train_one_by_one(experiment, monkeypatch)
     monkeypatch.setattr(loop, "_stack", no_room)
     records = run(experiment(methods=[SGNS], seeds=2), together=2).records
     assert [(r.status, r.hardware["together"]) for r in records] == [("finished", 1)] * 2
+
+
+def test_a_failure_to_score_a_new_task_keeps_the_old_scores(experiment, monkeypatch):
+    (old,) = run(experiment(methods=["ppmi"])).records
+    monkeypatch.setattr(attempt, "score", lambda *_: 1 / 0)
+    (new,) = run(experiment(methods=["ppmi"], tasks=["pairs.csv", "other.csv"])).records
+    assert (new.value("pairs.csv"), new.error[:12]) == (old.value("pairs.csv"), "ZeroDivision")
+    Path("text.txt").rename("renamed.txt")
+    (again,) = run(experiment(methods=["ppmi"], corpus="renamed.txt")).records
+    assert (again.error, again.run.corpus, again.scores) == (None, "renamed.txt", old.scores)
 
 
 def test_curves_end_at_the_final_score(experiment):
@@ -209,6 +221,10 @@ def test_a_dry_run_and_a_finished_run_need_no_jax(experiment, capsys):
             "line 2: could not determine a constructor",
         ),
         ("# " + "x" * 300_000, "over 262,144 characters"),
+        ("methods: [sgns]\nneighbours: [no]", "Put it in quotes"),
+        ("methods: [svd]\ncontexts: [a0, a1]", r"write \[\[a, b"),
+        ("methods: [sgns]\ndim: 1:30", "not a number"),
+        ("methods: [sgns]\ndim: '8'", "without quotes"),
         ("seeds: 2", "names no methods"),
         ("method: grid\nparameters: {}", "lexjax sweep"),
     ],
@@ -226,7 +242,7 @@ def test_a_file_as_people_type_it_gives_the_same_runs(write):
     clean += "methods: [{method: sgns, learning_rate: 0.0001}]"
     typed = (
         "\ufeff# A title\r\n\r\nCorpora: [text.txt]\r\nTask: pairs.csv\r\nMax-Vocab: None\r\n"
-        "Method:\r\n  - Method: SGNS\r\n    Learning rate: 1e-4\r\nSeeds: 2\r\n"
+        "Method:\r\n  - Method: SGNS\r\n    Learning rate: 1e-4\r\nSeeds:\xa02\r\n"
     )
     first, second = (read_experiment(write("e.yaml", text), None, None) for text in (clean, typed))
     assert first.index == second.index

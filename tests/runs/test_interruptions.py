@@ -19,11 +19,11 @@ pytestmark = pytest.mark.cpu_only
 ROW = {"method": "cbow", "dim": 8, "epochs": 1500}
 
 
-def start(*arguments, **options):
+def start(*arguments):
+    # A shell makes its background jobs ignore Ctrl-C, and their children would too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     command = [sys.executable, "-m", "lexjax", *arguments, "--checkpoint-seconds", "0"]
-    return subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
-    )
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
 def checkpoints():

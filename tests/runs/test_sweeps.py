@@ -77,7 +77,7 @@ def test_bayes_closes_in_on_the_best_value(sweep, own_method):
 def test_a_target_ends_the_search(sweep, own_method):
     parameters = {"method": {"value": own_method}, "x": {"values": [30, 3, 20]}}
     metric = {"name": "pairs.csv", "goal": "maximize", "target": 0.9}
-    assert given(run(sweep(parameters, metric=metric)), "x") == [30, 3]
+    assert given(run(sweep(parameters, metric=metric), batch=1), "x") == [30, 3]
 
 
 @pytest.mark.parametrize("goal", ["maximize", "minimize"])
@@ -87,7 +87,7 @@ def test_failed_and_nan_trials_are_recorded_and_never_win(sweep, own_method, goa
     results = run(sweep(parameters, metric={"name": "pairs.csv", "goal": goal}))
     out_of_memory, constant, sound = results.records
     assert (out_of_memory.status, "Out of memory" in out_of_memory.error) == ("failed", True)
-    assert (constant.status, "pairs.csv is NaN" in constant.error) == ("diverged", True)
+    assert (constant.status, "pairs.csv is NaN" in constant.error) == ("failed", True)
     assert winner(results) is sound
     assert sound.run.given == {}
 
@@ -104,11 +104,25 @@ def test_hyperband_stops_poor_trials_and_new_rates_compile_nothing(sweep, traini
     file = sweep(parameters, early_terminate={"type": "hyperband", "max_iter": 9, "s": 1})
     train, _ = loop._compiled(False, one_core=False)
     before = train._cache_size()
-    records = run(file).records
+    records = run(file, batch=1).records
     assert [record.status for record in records] == ["finished", "stopped", "stopped"]
     assert [len(record.scores["pairs.csv"]["curve"]) for record in records] == [10, 3, 3]
     assert train._cache_size() == before + 1
-    assert (run(file).records, len(trainings)) == (records, 3)
+    assert (run(file, batch=1).records, len(trainings)) == (records, 3)
+
+    file.write_text(file.read_text().replace("maximize", "minimize"))
+    assert winner(run(file, batch=1)).run.settings["learning_rate"] < 1e-7
+
+
+def test_a_mended_metric_is_scored_again(sweep, write):
+    write("unknown.csv", "x,y,1\nx,z,2\ny,z,3")
+    dims = {"dim": {"values": [2, 3]}}
+    assert run(sweep(dims, metric={"name": "unknown.csv", "goal": "maximize"})).index.winner is None
+    assert [record.status for record in run(sweep(dims)).records] == ["finished"] * 2
+
+
+def test_a_search_with_no_cap_ends_when_it_has_tried_everything(sweep):
+    assert sorted(given(run(sweep({"dim": {"values": [2, 3]}}, method="bayes")), "dim")) == [2, 3]
 
 
 def test_a_sweep_over_methods_and_min_count_scores_all_on_one_list(sweep):
@@ -127,6 +141,7 @@ def test_a_sweep_over_methods_and_min_count_scores_all_on_one_list(sweep):
         {"model": {"value": {"dim": 3}}},
     ],
 )
+@pytest.mark.filterwarnings("ignore:Under `wandb agent`")
 def test_a_nested_or_dotted_name_changes_only_that_setting(sweep, dim):
     command = ["python", "-m", "lexjax", "trial", "--dim=9", "--exponent", "1", "${args}"]
     (record,) = run(sweep(dim, command=command)).records
@@ -228,7 +243,7 @@ def test_the_agents_arguments_keep_their_values(macro):
 @pytest.mark.filterwarnings("default:svd has no")
 def test_a_trial_under_the_agent_gives_the_local_sweeps_record(sweep, monkeypatch, capsys):
     monkeypatch.setattr("os.environ", dict(os.environ))
-    config = {"method": "svd", "corpus": "text.txt", "dim": 3, "lowercase": False}
+    config = {"method": "svd", "corpus": "text.txt", "dim": 3, "max_vocab": 18}
     (local,) = run(sweep({name: {"value": value} for name, value in config.items()})).records
     main(["trial", "--tasks=pairs.csv", *agent_arguments(config | {"negatives": 5})["args"]])
     assert "svd has no negatives" in capsys.readouterr().err

@@ -62,8 +62,9 @@ def test_parts_hold_every_token_once_an_epoch_and_join_no_lines(tokens, epochs, 
     corpus = lx.load_corpus([words[i : i + 7] for i in range(0, tokens, 7)], min_count=1)
     read = stream.Reader(corpus, epochs, parts)
     seen = []
-    for ids, lines in (read(3, part) for part in range(parts)):
-        assert len(ids) == len(read(3, 0).ids)
+    for part in range(parts):
+        ids, lines = jax.device_get(jax.jit(stream.Pieces.joined)(read(3, part)))
+        assert len(ids) == read(3, 0).ids.size
         seen += ids[lines != stream.PADDING].tolist()
         joined = (np.diff(lines) == 0) & (lines[1:] != stream.PADDING)
         assert (np.diff(ids)[joined] == 1).all()

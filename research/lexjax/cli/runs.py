@@ -8,13 +8,13 @@ import tyro
 
 import lexjax as lx
 from lexjax.columns import align, figure
-from lexjax.evaluation.score import DEFAULT_TASKS
-from lexjax.runs.launching import LaunchSettings
+from lexjax.runs.launching import LaunchSettings, SearchSettings
 
 if TYPE_CHECKING:
     from lexjax.runs.results import Results
 
 _DEFAULT_LAUNCH = LaunchSettings()
+_DEFAULT_SEARCH = SearchSettings()
 _TRIALS_SHOWN = 12
 File = Annotated[Path, tyro.conf.arg(metavar="FILE")]
 
@@ -48,7 +48,7 @@ def run(
     _show(results, launch, None)
     if results.index.neighbours and (neighbours := neighbour_lists(results)):
         print(f"\n{neighbours}")
-    if failed := sum(record.status == "failed" for record in results.records):
+    if failed := sum(bool(r.error) and r.status != "diverged" for r in results.records):
         raise lx.InputError(f"{failed:,} of the runs failed. The same command tries them again.")
 
 
@@ -57,9 +57,7 @@ def sweep(
     /,
     out: Path | None = None,
     corpus: str | None = None,
-    run_cap: int | None = None,
-    seed: int = 0,
-    held_out: Annotated[tuple[str, ...], tyro.conf.arg(metavar="NAME_OR_FILE ...")] = DEFAULT_TASKS,
+    search: SearchSettings = _DEFAULT_SEARCH,
     launch: LaunchSettings = _DEFAULT_LAUNCH,
 ) -> None:
     """Run a wandb sweep file here, with no account, and report its winner.
@@ -68,17 +66,15 @@ def sweep(
         file: The sweep, in wandb's YAML.
         out: The folder for the Records. None: results/NAME, after the file.
         corpus: A corpus to use in place of the file's.
-        run_cap: The number of trials, in place of the file's.
-        seed: Fixes the search. The trials' own seed is a parameter.
-        held_out: The tasks to report the winner on. Any that overlaps the metric is left out.
     """
-    results = lx.run_sweep(
-        file, out, seed=seed, run_cap=run_cap, corpus=corpus, held_out=held_out, **vars(launch)
-    )
+    results = lx.run_sweep(file, out, corpus=corpus, **vars(search), **vars(launch))
     _show(results, launch, _TRIALS_SHOWN)
     index = results.index
-    if winner := next((r for r in results.records if r.run.row == index.winner), None):
-        print(f"\nThe winner's Record:  {winner.path}\nThe winner's vectors: {winner.store}")
+    if winners := [record for record in results.records if record.run.row == index.winner]:
+        print()
+        for record in winners:
+            is_kept = any(record.store.glob("vectors.*"))
+            print(f"The winner is {record.path}" + f", with vectors in {record.store}" * is_kept)
     elif index.metric or all(record.error for record in results.records):
         raise lx.InputError("No trial gave a score. Check the errors above, and the task's words.")
 

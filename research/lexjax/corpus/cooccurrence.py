@@ -28,7 +28,6 @@ from lexjax.threads import map_ahead
 
 SLAB_TOKENS = 20_000_000
 CELLS_AT_ONCE = 1 << 21
-_CACHE_VERSION = 2
 _FILES = ("values.float64", "columns.int32", "bounds.int64")
 
 
@@ -67,7 +66,7 @@ def count(corpus: Corpus, settings: CountSettings, writable: bool = False) -> La
             _write(tally.strips(), scratch)
 
     matrix = cache.shared(
-        corpus.folder / f"counts-{fingerprint.of_values([_CACHE_VERSION, chosen])}",
+        corpus.folder / f"counts-{fingerprint.of_values([fingerprint.of_code(__name__), chosen])}",
         functools.partial(_open, shape=shape, mode="c" if writable else "r"),
         build,
     )

@@ -23,7 +23,6 @@ from lexjax.files import PathLike
 
 Source = PathLike | Iterable[PathLike] | Iterable[Sequence[str]]
 
-_CACHE_VERSION = 2  # Raise it whenever the same files and settings would encode differently.
 _DECIDING_WHAT_A_WORD_IS = ("lowercase", "turkish_i", "split", "stop_words")
 
 
@@ -131,5 +130,5 @@ def _read(path: Path, settings: CorpusSettings) -> Iterator[bytes]:
 
 def _cache_key(paths: list[Path], recipe: Recipe) -> str:
     files = [[formats.format_by_name(path.name), fingerprint.of_file(path)] for path in paths]
-    settings = vars(recipe.settings)
-    return fingerprint.of_values([_CACHE_VERSION, files, settings, recipe.known, recipe.phrases])
+    code, settings = fingerprint.of_code(__name__), vars(recipe.settings)
+    return fingerprint.of_values([code, files, settings, recipe.known, recipe.phrases])

@@ -19,7 +19,7 @@ from lexjax.training.hardware import Hardware
 from lexjax.training.method import Learned, Loss, Method, Plan
 from lexjax.training.rows import take
 from lexjax.training.segments import Segments, multiply, whole
-from lexjax.training.stream import Part
+from lexjax.training.stream import Pieces
 from lexjax.vectors.subwords import Hashing, Subwords
 from lexjax.vectors.vectors import Vectors
 
@@ -118,7 +118,7 @@ class FastText(FastTextSettings, Method):
         return State(tables, jnp.zeros_like(tables.inputs), shared)
 
     def sample(
-        self, part: Part, data: Data, *, key: PRNGKeyArray
+        self, part: Pieces, data: Data, *, key: PRNGKeyArray
     ) -> tuple[word2vec.Batch, Int[Array, ""]]:
         return self.on_words.sample(part, data.words, key=key)
 

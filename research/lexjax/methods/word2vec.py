@@ -27,6 +27,8 @@ from lexjax.vectors.vectors import Vectors
 # A row is taken to settle within this many updates of one step, and within this many of a round.
 _HITS_IN_A_STEP = 0.5
 _HITS_IN_A_ROUND = 20
+_LARGE_STEP = 2048
+_DECISIONS_IN_A_LARGE_STEP = 12
 _EPOCHS = 5
 
 
@@ -118,7 +120,7 @@ class Word2Vec(Word2VecSettings, Method):
         if nodes is None:
             group = 1 if self.averages_context else self.block_length
             nodes = 0 if tree is None else tree.enough_nodes(text, group)
-        in_a_step = method.batch_size * self.window_weight / _HITS_IN_A_STEP
+        in_a_step = method.batch_size * self.window_weight / method.hits_in_a_step
         in_a_round = counts @ keep * method.epochs / (rounds * replicas) / _HITS_IN_A_ROUND
         decisions = 1 + self.negatives if tree is None else text @ tree.lengths
         return Plan(
@@ -158,6 +160,13 @@ class Word2Vec(Word2VecSettings, Method):
         )
 
     @property
+    def hits_in_a_step(self) -> float:
+        """A large step meets each word about as often as expected, and so needs less margin."""
+        if (self.batch_size or 0) < _LARGE_STEP:
+            return _HITS_IN_A_STEP
+        return min(2, _DECISIONS_IN_A_LARGE_STEP / (1 + self.negatives))
+
+    @property
     def initial_rate(self) -> float:
         return self.learning_rate
 
@@ -181,10 +190,10 @@ class Word2Vec(Word2VecSettings, Method):
         return Tables(inputs, jnp.zeros(shape, jnp.float32))
 
     def sample(
-        self, part: stream.Part, data: Data, *, key: PRNGKeyArray
+        self, part: stream.Pieces, data: Data, *, key: PRNGKeyArray
     ) -> tuple[Batch, Int[Array, ""]]:
         centres = self.shape.centres
-        thinned = stream.thin(part, data.keep, key=fold_in(key, 0))
+        thinned = stream.thin(part.joined(), data.keep, key=fold_in(key, 0))
         repeats = stream.count_repeats(thinned.ids, reach=max(8, centres // 2))
         places, lines, steps = stream.cut_blocks(thinned, self.shape, key=fold_in(key, 1))
         radii = 1 + random_bits(fold_in(key, 2), (*places.shape[:2], centres)) % self.window

@@ -51,7 +51,9 @@ def notes(results: Results, blocks: Sequence[Block], bold: str, intervals: bool)
     over = ", [95% interval over items and seeds]" * intervals
     found = [f"Mean ± standard deviation over seeds{over}. Headings give the items that count."]
     if any(cell.is_best for row in rows for cell in row.cells.values()):
-        found.append(f"{bold}: the best, and any that is not significantly worse (5%, Holm).")
+        found.append(
+            f"{bold}: the best, and any that is not significantly worse (5%, Holm over all pairs)."
+        )
     if any(
         len(row.finished) == 1
         and not math.isnan(row.seconds)
@@ -62,7 +64,7 @@ def notes(results: Results, blocks: Sequence[Block], bold: str, intervals: bool)
     if missing := len(results.index.names.keys() - {r.run.id for r in results.records}):
         found.append(f"{missing:,} of {len(results.index.names):,} runs have no Record yet.")
     failures = [record for record in results.records if record.error]
-    found += [f"{r.run} {r.status}: {r.error}" for r in failures[:5]]
+    found += [f"{r.run}: {r.error}" for r in failures[:5]]
     return found + [f"{len(failures) - 5:,} more runs failed."] * (len(failures) > 5)
 
 

@@ -99,11 +99,13 @@ def summarise(results: Results) -> list[Block]:
 
 def _rows(results: Results, records: Sequence[Record]) -> list[Row]:
     groups = collections.defaultdict(list)
-    for record in records:
-        groups[record.run.row].append(record)
+    platforms = {r.run.row: r.hardware["platform"] for r in records if r.hardware}
+    for record in records:  # An accelerator takes larger steps, so its runs are another row.
+        platform = record.hardware.get("platform", platforms.get(record.run.row))
+        groups[record.run.row, platform].append(record)
     values = [_values(group[0]) for group in groups.values()]
     given = dict.fromkeys(name for group in groups.values() for name in group[0].run.given)
-    telling = [name for name in ("corpus", *given, "devices") if _differs(values, name)]
+    telling = [name for name in ("corpus", *given, "devices", "platform") if _differs(values, name)]
     rows = [
         Row(results.name(group[0]), group, {name: own[name] for name in telling if name in own})
         for group, own in zip(groups.values(), values, strict=True)
@@ -117,7 +119,12 @@ def _rows(results: Results, records: Sequence[Record]) -> list[Row]:
 
 def _values(record: Record) -> dict[str, Any]:
     run = record.run
-    return record.settings | {"corpus": run.corpus, "devices": run.devices} if run.method else {}
+    where = {"platform": record.hardware["platform"]} if record.hardware else {}
+    return (
+        record.settings | where | {"corpus": run.corpus, "devices": run.devices}
+        if run.method
+        else {}
+    )
 
 
 def _differs(values: Sequence[Mapping[str, Any]], name: str) -> bool:

@@ -33,22 +33,20 @@ _corpus = functools.lru_cache(maxsize=2)(Corpus.open)
 
 
 class Attempt:
-    """It is over once its Record is written. Until then it has a `training` to be advanced."""
+    """It is over once its Record is written. If `begin` leaves a `training`, advance that."""
 
-    def __init__(self, order: Order, work: str) -> None:
+    def __init__(self, order: Order) -> None:
         self.order = order
         self.training: Training | None = None
         self._log = order.tracker.start(order.run) if order.tracker else None
-        self._shown = -1
-        with self.recording_failure():
-            if work == "score":
-                self._finish(load(order.run.vectors or order.store), is_new=False)
-            else:
-                self._begin()
+        self._shown, self.is_over = -1, False
 
-    def restart(self) -> None:
-        """From its checkpoint, after a failure that may have been another run's."""
-        with self.recording_failure():
+    def begin(self) -> None:
+        """It may begin again, from its checkpoint."""
+        order = self.order
+        if order.work() == "score":
+            self._finish(load(order.run.vectors or order.store), is_new=False)
+        else:
             self._begin()
 
     def _begin(self) -> None:
@@ -103,7 +101,7 @@ class Attempt:
         for name, (summary, outcomes, influences) in score(vectors, wanted, order.words).items():
             if self.training and order.curve:
                 last = [[1.0, summary["value"]]] if status == "finished" else []
-                summary |= {"curve": curves[name] + last, "curve_points": order.curve}
+                summary |= {"curve": curves[name] + last}
             record.scores[name] = summary
             arrays[f"{summary['key']}.outcomes"] = outcomes.astype(np.float32)
             arrays[f"{summary['key']}.influences"] = influences.astype(np.float32)
@@ -111,8 +109,10 @@ class Attempt:
             found = vectors.most_similar(word, topn=_NEIGHBOURS) if word in vectors else []
             record.neighbours[word] = [neighbour for neighbour, _ in found]
         record.status, record.error, first = status, None, order.columns[0].name
+        record.curve = order.curve if is_new else record.curve
+        record.stopping_rule = order.stopping_rule if status == "stopped" else None
         if order.needs_number and record.scores[first]["value"] is None:
-            record.status, record.error = "diverged", f"Its score on {first} is NaN."
+            record.status, record.error = "failed", f"Its score on {first} is NaN."
         record.seconds["scoring"] = round(time.perf_counter() - started, 3)
         is_worth_keeping = order.is_worth_keeping or (lambda _: True)
         if is_new and status == "finished" and is_worth_keeping(record.value(first)):
@@ -123,13 +123,12 @@ class Attempt:
         """It keeps its earlier scores if they are of these very vectors, on this word list."""
         order, info = self.order, {} if self.order.run.vectors else vectors.info
         vectors_hash = fingerprint.of_arrays([values_of(vectors.matrix)])
-        vocabulary = {"source": order.words.source, "hash": order.words.hash}
         earlier = order.record()
-        if earlier and (earlier.vectors_hash, earlier.vocabulary.get("hash")) == (
-            vectors_hash,
-            order.words.hash,
-        ):
-            return dataclasses.replace(earlier, run=order.run, vocabulary=vocabulary)
+        if earlier and earlier.vectors_hash == vectors_hash:
+            scores = earlier.scores if earlier.vocabulary["hash"] == order.words.hash else {}
+            return dataclasses.replace(
+                earlier, run=order.run, vocabulary=order.vocabulary, scores=scores
+            )
         used = json.loads(json.dumps(info.get("settings", {})))
         return Record(
             path=order.record_path,
@@ -141,17 +140,18 @@ class Attempt:
             seconds={k: round(v, 3) for k, v in info.get("seconds", {}).items()},
             losses=info.get("losses", []),
             vectors_hash=vectors_hash,
-            vocabulary=vocabulary,
+            vocabulary=order.vocabulary,
         )
 
     def _conclude(self, record: Record, arrays: dict[str, Any]) -> None:
         record.write(arrays)
-        self.training = None
-        if record.status != "failed":
+        self.training, self.is_over = None, True
+        if record.status == "diverged" or arrays:
             shutil.rmtree(self._checkpoints, ignore_errors=True)
         self.order.progress_file.unlink(missing_ok=True)
-        if self._log:
-            self._log.finish(record)
+        log, self._log = self._log, None
+        if log:
+            log.finish(record)
 
     @contextlib.contextmanager
     def recording_failure(self) -> Iterator[None]:
@@ -169,12 +169,9 @@ class Attempt:
 
 @functools.cache
 def _loaded(kind: Kind, code: str) -> Any:
-    """The method's class. It is checked once, as a process keeps the code that it imported."""
-    if _code_at_import(kind) != code:
+    """The method's class. Once a process has it, later edits to its files do not matter."""
+    if kind.code() != code:
         raise InputError(
             f"The code of {kind.name} changed after the work was planned. Run it again."
         )
-    return kind.load()
-
-
-_code_at_import = functools.cache(Kind.code)
+    return kind.reload()

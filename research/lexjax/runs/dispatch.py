@@ -21,28 +21,38 @@ from lexjax.runs.record import Record
 from lexjax.runs.tracking import Tracker
 
 _TOGETHER_ON_ACCELERATOR = 8
+_FAMILIES_AT_ONCE = 4
 
 
 class Dispatcher:
-    def __init__(
-        self, settings: LaunchSettings, launcher: Launcher, bar: Progress, tracker: Tracker | None
-    ) -> None:
-        self.launcher, self._settings, self._bar, self._tracker = launcher, settings, bar, tracker
+    def __init__(self, settings: LaunchSettings, bar: Progress, tracker: Tracker | None) -> None:
+        self._settings, self._bar, self._tracker = settings, bar, tracker
         self._task = bar.add_task("", total=0)
+        self.launcher = _launcher(settings, 1)
+
+    @property
+    def completed(self) -> int:
+        return int(self._bar.tasks[0].completed)
 
     def expect(self, runs: int | None) -> None:
         self._bar.update(self._task, total=runs)
 
     def complete(self, orders: Sequence[Order]) -> list[Record]:
         """Each order's Record, once those that need work have had it."""
-        unique = {order.run.id: order for order in orders}
-        pending = [o for o in unique.values() if not o.refusal and o.work() != "done"]
-        for order in unique.values():
+        pending = collections.defaultdict(list)
+        for order in {order.run.id: order for order in orders}.values():
             if order.refusal:
                 order.failure(order.refusal).write()
-        self._bar.advance(self._task, len(orders) - len(pending))
-        if pending:
-            self._work_on(pending)
+            elif order.work() == "done":
+                _refresh(order)
+            else:
+                pending[order.run.devices].append(order)
+        self._bar.advance(self._task, len(orders) - sum(map(len, pending.values())))
+        for devices, group in pending.items():
+            if devices != self.launcher.cores_each:
+                self.launcher.close()
+                self.launcher = _launcher(self._settings, devices)
+            self._work_on(group)
         return [Record.read(order.record_path) for order in orders]
 
     def _work_on(self, orders: Sequence[Order]) -> None:
@@ -53,18 +63,16 @@ class Dispatcher:
             [dataclasses.replace(o, checkpoint_seconds=seconds, tracker=tracker) for o in orders]
         )
         self._bar.start()
-        for ended in self.launcher.launch(jobs):
+        for ended in self.launcher.launch(list(jobs)):
             if ended is None:
                 self._show_progress(jobs)
                 continue
             job, lost = ended
-            jobs = [other for other in jobs if other is not job]
+            jobs.remove(job)
             for order in job:
                 if lost and order.work() != "done":
                     order.failure(lost).write()
-                self._bar.console.print(
-                    _outcome(order), markup=False, highlight=False, soft_wrap=True
-                )
+                self._bar.console.out(_outcome(order), highlight=False)
                 self._bar.advance(self._task)
 
     def _jobs(self, orders: Sequence[Order]) -> list[Job]:
@@ -72,7 +80,7 @@ class Dispatcher:
         most = most or (_TOGETHER_ON_ACCELERATOR if self.launcher.on_accelerator else 1)
         most = min(most, -(-len(orders) // self.launcher.slots))
         groups = collections.defaultdict(list)
-        for order in orders:
+        for order in _by_family(orders):
             groups[_shape(order) if most > 1 else order.run.id].append(order)
         return [
             group[i : i + most] for group in groups.values() for i in range(0, len(group), most)
@@ -87,15 +95,7 @@ class Dispatcher:
 
 
 @contextlib.contextmanager
-def dispatching(settings: LaunchSettings, group: str, cores_each: int) -> Iterator[Dispatcher]:
-    launcher: Launcher
-    if settings.slurm is not None:
-        require("submitit", "slurm")
-        from lexjax.runs.slurm import Slurm
-
-        launcher = Slurm(settings.workers, cores_each, settings.slurm_options())
-    else:
-        launcher = (InProcess if settings.workers == 0 else Processes)(settings.workers, cores_each)
+def dispatching(settings: LaunchSettings, group: str) -> Iterator[Dispatcher]:
     console = Console(stderr=True, quiet=settings.quiet)
     bar = Progress(
         BarColumn(bar_width=20),
@@ -109,12 +109,43 @@ def dispatching(settings: LaunchSettings, group: str, cores_each: int) -> Iterat
         disable=not console.is_interactive,
     )
     tracker = Tracker.of(settings.wandb, group) if settings.wandb else None
+    dispatcher = Dispatcher(settings, bar, tracker)
     try:
-        yield Dispatcher(settings, launcher, bar, tracker)
+        yield dispatcher
     finally:
-        launcher.close()
+        dispatcher.launcher.close()
         if bar.live.is_started:
             bar.stop()
+
+
+def _launcher(settings: LaunchSettings, cores_each: int) -> Launcher:
+    if settings.slurm is None:
+        return (InProcess if settings.workers == 0 else Processes)(settings.workers, cores_each)
+    require("submitit", "slurm")
+    from lexjax.runs.slurm import Slurm
+
+    return Slurm(settings.workers, cores_each, settings.slurm_options())
+
+
+def _refresh(order: Order) -> None:
+    """A file may have been renamed, or a task that failed to be scored may no longer be wanted."""
+    record = Record.read(order.record_path)
+    error = None if record.status == "finished" else record.error
+    current = dataclasses.replace(record, run=order.run, vocabulary=order.vocabulary, error=error)
+    if current != record:
+        current.write()
+
+
+def _by_family(orders: Sequence[Order]) -> Iterator[Order]:
+    """A few factorisations run side by side, and then all their users, before they are evicted."""
+    grouped = collections.defaultdict(list)
+    for order in orders:
+        grouped[order.run.family].append(order)
+    families = list(grouped.values())
+    for first in range(0, len(families), _FAMILIES_AT_ONCE):
+        few = families[first : first + _FAMILIES_AT_ONCE]
+        yield from (family[0] for family in few)
+        yield from (order for family in few for order in family[1:])
 
 
 def _shape(order: Order) -> str:
@@ -129,9 +160,9 @@ def _shape(order: Order) -> str:
 
 def _outcome(order: Order) -> str:
     record = Record.read(order.record_path)
-    if record.status == "finished":
+    if record.status == "finished" and not record.error:
         outcome = ", ".join(f"{c.name} {figure(record.value(c.name))}" for c in order.columns)
         outcome += "" if math.isnan(record.time) else f" ({record.time:.1f} s)"
     else:
-        outcome = f"{record.status}. {record.error or ''}".strip()
+        outcome = record.error or "stopped early"
     return printable(f"{order.run}: {outcome}")

@@ -117,6 +117,8 @@ class Distribution:
         for key in ["sigma", "a", "b", "q", *["min"] * self.kind.endswith("_values")]:
             if spec[key] <= 0:
                 raise InputError(f"{self.kind} needs a `{key}` above 0.")
+        if self.kind.endswith("log_normal") and abs(spec["mu"]) + 8 * spec["sigma"] > 700:
+            raise InputError(f"The mu and sigma of {self.kind} are of the logarithm. Lower them.")
         if self.kind.endswith("log_uniform"):
             if max(abs(spec["min"]), abs(spec["max"])) > 80:
                 raise InputError(

@@ -1,23 +1,20 @@
 """Experiment files: methods, corpora, settings to vary, seeds and tasks."""
 
-import collections
 import dataclasses
 import itertools
-import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lexjax.errors import InputError, naming
 from lexjax.evaluation.score import DEFAULT_TASKS, Protocol
 from lexjax.files import PathLike
-from lexjax.methods.settings import SVDSettings
 from lexjax.runs.dispatch import dispatching
 from lexjax.runs.kinds import Kind
 from lexjax.runs.launching import LaunchSettings
 from lexjax.runs.order import MAX_CURVE, Order
-from lexjax.runs.results import Index, Results, load_results, results_folder
+from lexjax.runs.results import Index, Results, results_folder
 from lexjax.runs.run import MAX_RUNS, Resolver, WordList, checked_settings, setting_names
 from lexjax.runs.scoring import columns
 from lexjax.runs.yaml_files import read_yaml
@@ -50,6 +47,13 @@ class Experiment:
     """A corpus that was read from a pipe lasts as long as this."""
 
 
+class _Row(NamedTuple):
+    name: str | None
+    values: dict[str, Any]
+    dims: list[int]
+    """All that its entry in the file lists."""
+
+
 def run_experiment(
     file: PathLike, out: PathLike | None = None, *, corpus: PathLike | None = None, **launch: Any
 ) -> Results:
@@ -61,11 +65,10 @@ def run_experiment(
     experiment = read_experiment(file, out, corpus)
     folder, orders = experiment.folder, experiment.orders
     experiment.index.write(folder)
-    cores_each = max(order.run.devices for order in orders)
-    with dispatching(settings, folder.name, cores_each) as dispatcher:
+    with dispatching(settings, folder.name) as dispatcher:
         dispatcher.expect(len(orders))
         dispatcher.complete(orders)
-    return load_results(folder)
+    return Results.of(folder, experiment.index)
 
 
 def read_experiment(file: PathLike, out: PathLike | None, corpus: PathLike | None) -> Experiment:
@@ -77,17 +80,17 @@ def read_experiment(file: PathLike, out: PathLike | None, corpus: PathLike | Non
         content = _respelt(content) | ({"corpus": str(corpus)} if corpus else {})
         rows = _rows(content)
         if isinstance(words := content.get("neighbours"), str | list):
-            content["neighbours"] = list(map(str, _listed(words)))
+            content["neighbours"] = list(map(_word, _listed(words)))
         extras = _Extras(**{k: content[k] for k in _Extras.names() if k in content})
         protocol = {name: content[name] for name in Protocol.names() if name in content}
         tasks = columns(_listed(content.get("tasks", list(DEFAULT_TASKS)), "tasks"), protocol)
 
         resolver = Resolver()
-        lists = _word_lists([values for _, values in rows], content, resolver)
+        lists = _word_lists([row.values for row in rows], content, resolver)
         orders: dict[str, Order] = {}
         names: dict[str, str | None] = {}
-        for (name, values), words in zip(rows, lists, strict=True):
-            run = resolver.run(values)
+        for (name, values, dims), words in zip(rows, lists, strict=True):
+            run = resolver.run(values, dims)
             names.setdefault(run.id, name)
             order = Order(
                 run=run,
@@ -105,11 +108,11 @@ def read_experiment(file: PathLike, out: PathLike | None, corpus: PathLike | Non
         names=names,
         neighbours=list(extras.neighbours),
     )
-    return Experiment(folder, index, _sharing_factors(list(orders.values())), resolver)
+    return Experiment(folder, index, list(orders.values()), resolver)
 
 
-def _rows(content: Mapping[str, Any]) -> list[tuple[str | None, dict[str, Any]]]:
-    """Each run's name and values, all checked before any corpus is read."""
+def _rows(content: Mapping[str, Any]) -> list[_Row]:
+    """One for each run, all checked before any corpus is read."""
     shared = {k: v for k, v in content.items() if k not in (*_OF_THE_FILE, "method")}
     entries = list(_entries(content))
     kinds = [Kind.named(entry["method"]) for entry in entries if "method" in entry]
@@ -118,7 +121,7 @@ def _rows(content: Mapping[str, Any]) -> list[tuple[str | None, dict[str, Any]]]
     if not entries:
         raise InputError("It names no methods. Add a line such as `methods: [sgns, glove]`.")
 
-    rows: list[tuple[str | None, dict[str, Any]]] = []
+    rows: list[_Row] = []
     for entry in entries:
         name = str(entry.pop("name")) if "name" in entry else None
         if "vectors" in entry:
@@ -129,15 +132,27 @@ def _rows(content: Mapping[str, Any]) -> list[tuple[str | None, dict[str, Any]]]
             entry = {k: v for k, v in shared.items() if k in setting_names(kind)} | entry
             if "corpus" not in entry:
                 raise InputError("It names no corpus. Add a line such as `corpus: wiki-sample`.")
+        for key in entry.keys() & {"contexts", "stop_words"}:
+            _check_word_lists(key, entry[key])
         order = sorted(entry, key=lambda key: (key != "corpus", key == "seed"))
         choices = [_listed(entry[key], key) for key in order]
         if len(rows) + math.prod(map(len, choices)) > MAX_RUNS:
             raise InputError(f"It has over {MAX_RUNS:,} runs. Split it, or search with a sweep.")
-        rows += [(name, dict(zip(order, one, strict=True))) for one in itertools.product(*choices)]
-    for _, values in rows:
+        dims = _listed(entry.get("dim", []))
+        rows += [
+            _Row(name, dict(zip(order, one, strict=True)), dims)
+            for one in itertools.product(*choices)
+        ]
+    for _, values, _ in rows:
         if "method" in values:
             checked_settings(Kind.named(values["method"]), values)
     return rows
+
+
+def _check_word_lists(key: str, values: Any) -> None:
+    words = [v for v in _listed(values) if isinstance(v, str) and v not in ("english", "documents")]
+    if isinstance(values, list) and any(not Path(word).expanduser().is_file() for word in words):
+        raise InputError(f"{key} lists values to vary. For one list of words, write [[a, b]].")
 
 
 def _entries(content: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
@@ -158,13 +173,21 @@ def _entries(content: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
 def _respelt(given: Mapping[str, Any]) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for key, value in given.items():
-        if key == "seeds" and type(value) is int:
+        if key == "seeds" and not isinstance(value, list):
+            if type(value) is not int:
+                raise InputError(f"seeds={value!r:.40} cannot be used. Give a list, or how many.")
             value = list(range(min(value, MAX_RUNS + 1)))
         name = (_OTHER_SPELLINGS | {"seeds": "seed"}).get(key, key)
         if name in values:
             raise InputError(f"{key!r} is given twice, in two spellings. Keep one.")
         values[name] = value
     return values
+
+
+def _word(value: object) -> str:
+    if type(value) not in (str, int):
+        raise InputError(f"One of the neighbours reads as {value!r:.40}. Put it in quotes.")
+    return str(value)
 
 
 def _listed(value: Any, key: str | None = None) -> list[Any]:
@@ -186,19 +209,3 @@ def _word_lists(
     named = {"corpus": _listed(content["corpus"], "corpus")[0]} if "corpus" in content else rows[0]
     fallback = next(iter(firsts.values()), named)
     return [resolver.word_list(firsts.get(str(v.get("corpus")), fallback)) for v in rows]
-
-
-def _sharing_factors(orders: Sequence[Order]) -> list[Order]:
-    """Lets runs of SVD share one factorisation. Those that would only wait for it go last."""
-    families = collections.defaultdict(list)
-    for order in orders:
-        run, family = order.run, order.run.id
-        if run.method == "svd" and run.settings["rank"] is None:
-            rest = run.settings | dict.fromkeys(SVDSettings.AFTER_FACTORISING)
-            family = json.dumps([rest, run.data, run.seed])
-        families[family].append(order)
-    for members in families.values():
-        if len(members) > 1:
-            rank = max(order.run.settings["dim"] for order in members)
-            members[:] = [dataclasses.replace(order, automatic={"rank": rank}) for order in members]
-    return [m[0] for m in families.values()] + [o for m in families.values() for o in m[1:]]

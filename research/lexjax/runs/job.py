@@ -24,38 +24,32 @@ def carry_out(job: Job) -> None:
         for store in sorted(order.store for order in job):
             store.mkdir(parents=True, exist_ok=True)
             locks.enter_context(filelock.FileLock(store / "lock"))
-        pending = [(order, work) for order in job if (work := order.work()) != "done"]
-        groups: dict[Any, list[Attempt]] = collections.defaultdict(list)
-        for attempt in (Attempt(order, work) for order, work in pending):
-            if attempt.training:
-                groups[len(pending) > 1 and attempt.training.shape].append(attempt)
-        for group in groups.values():
-            if not _train(group):
-                for attempt in (attempt for attempt in group if attempt.training):
-                    attempt.restart()
+        attempts = [Attempt(order) for order in job if order.work() != "done"]
+        if len(attempts) > 1:
+            # If they fail together, as they do when only one fits in memory, each is tried alone.
+            with contextlib.suppress(Exception):
+                _train(attempts)
+            for attempt in attempts:
+                attempt.training = None
+        for attempt in attempts:
+            if not attempt.is_over:
+                with attempt.recording_failure():
                     _train([attempt])
 
 
-def _train(attempts: Sequence["Attempt"]) -> bool:
-    """False if several failed together, as they will if only one at a time fits in memory."""
+def _train(attempts: Sequence["Attempt"]) -> None:
     from lexjax.training.ongoing import advance
 
-    def rounds() -> None:
-        trainings = [attempt.training for attempt in attempts if attempt.training]
-        for _ in advance(trainings) if trainings else ():
-            for attempt in attempts:
-                if attempt.training:  # Those that have ended ride along, which saves compiling.
-                    with attempt.recording_failure():
-                        attempt.after_round()
-            if not any(attempt.training for attempt in attempts):
-                return
-
-    if len(attempts) == 1:
-        with attempts[0].recording_failure():
-            rounds()
-        return True
-    try:
-        rounds()
-    except Exception:
-        return False
-    return True
+    groups: dict[Any, list[Attempt]] = collections.defaultdict(list)
+    for attempt in attempts:
+        attempt.begin()
+        if attempt.training:
+            groups[len(attempts) > 1 and attempt.training.shape].append(attempt)
+    for group in groups.values():
+        for _ in advance([attempt.training for attempt in group if attempt.training]):
+            # Those that have ended ride along, which saves compiling for a smaller group.
+            for attempt in (attempt for attempt in group if not attempt.is_over):
+                with attempt.recording_failure():
+                    attempt.after_round()
+            if all(attempt.is_over for attempt in group):
+                break

@@ -53,6 +53,14 @@ class Kind:
         named_in = self.name.partition(":")[0]
         return fingerprint.of_values(fingerprint.of_class(self.load(), named_in, _TRAINER, *others))
 
+    def reload(self) -> Any:
+        """The class as its files now have it, even if this process imported it before an edit."""
+        if self.name not in _BUILT_IN:
+            for module in fingerprint.by_module(self.name.partition(":")[0]):
+                if module.partition(".")[0] != "lexjax":
+                    sys.modules.pop(module, None)
+        return self.load()
+
     def load(self) -> Any:
         """The class."""
         if self.name in _BUILT_IN:

@@ -1,9 +1,10 @@
-"""How the runs of a file are launched. None of it is part of what a run is."""
+"""How the runs of a file are chosen and launched. None of it is part of what a run is."""
 
 import dataclasses
 
 from lexjax.errors import InputError
-from lexjax.settings import CHECKPOINT_SECONDS, Settings, setting
+from lexjax.evaluation.score import DEFAULT_TASKS
+from lexjax.settings import CHECKPOINT_SECONDS, MAX_SEED, Settings, setting
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -28,3 +29,19 @@ class LaunchSettings(Settings):
             if "=" not in option:
                 raise InputError(f"--slurm takes options such as partition=gpu, not {option!r}.")
         return dict(option.split("=", 1) for option in self.slurm or ())
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class SearchSettings(Settings):
+    """How to search."""
+
+    run_cap: int | None = setting(None, low=1)
+    """The most trials, in place of the file's."""
+    seed: int = setting(0, low=0, high=MAX_SEED)
+    """Fixes the search. The trials' own seed is a parameter."""
+    batch: int = setting(4, low=1, high=4096)
+    """With bayes, Hyperband or a target: how many trials run before their results are used."""
+    held_out: tuple[str, ...] = DEFAULT_TASKS
+    """The tasks to report the winner on. Any that overlaps the metric is left out."""
+    keep_vectors: bool = False
+    """Store every trial's vectors, so that another task needs no training, not just the best."""

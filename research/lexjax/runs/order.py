@@ -30,9 +30,11 @@ class Order:
     """How many times to score it in the course of training."""
     neighbours: tuple[str, ...] = ()
     automatic: dict[str, Any] = dataclasses.field(default_factory=dict)
-    """Values for settings that the run leaves open."""
+    """Values for the settings that the run leaves open."""
     should_stop: Callable[[Curve], bool] | None = None
     """Given the first column's curve so far."""
+    stopping_rule: str | None = None
+    """A hash of all that decides `should_stop`."""
     is_worth_keeping: Callable[[float], bool] | None = None
     """Given the first column's score, whether to store the vectors. None: always."""
     needs_number: bool = False
@@ -59,24 +61,30 @@ class Order:
     def record(self) -> Record | None:
         return Record.read(self.record_path) if self.record_path.is_file() else None
 
+    @property
+    def vocabulary(self) -> dict[str, Any]:
+        return {"source": self.words.source, "hash": self.words.hash}
+
     def failure(self, error: str, status: Status = "failed") -> Record:
-        """Its Record, with any scores that it had."""
-        vocabulary = {"source": self.words.source, "hash": self.words.hash}
-        record = self.record() or Record(path=self.record_path, run=self.run, vocabulary=vocabulary)
-        return dataclasses.replace(record, status=status, error=error)
+        """Its Record. One that had finished stays so, with the scores that it had."""
+        record = self.record()
+        if record and record.status == "finished":
+            return dataclasses.replace(record, error=error)
+        return Record(
+            path=self.record_path,
+            run=self.run,
+            status=status,
+            error=error,
+            vocabulary=self.vocabulary,
+        )
 
     def work(self) -> Literal["done", "score", "resume", "train"]:
         record = self.record()
-        if record and (
-            record.status == "diverged" or (record.status == "stopped" and self.should_stop)
-        ):
+        if record and self._is_met_by(record):
             return "done"
-        lacks_curve = self.lacks_curve(record)
-        if record and record.status == "finished" and not lacks_curve:
-            lacks_neighbours = set(self.neighbours) - record.neighbours.keys()
-            if not (self.unscored(record) or lacks_neighbours):
-                return "done"
-        if self.run.vectors or ((self.store / native.FILE_NAME).is_file() and not lacks_curve):
+        if self.run.vectors or (
+            (self.store / native.FILE_NAME).is_file() and not self._lacks_curve(record)
+        ):
             return "score"
         return "resume" if any(self.store.glob("*/checkpoint-*")) else "train"
 
@@ -84,11 +92,22 @@ class Order:
         keys = {name: score["key"] for name, score in record.scores.items()}
         return [c for c in self.columns if keys.get(c.name) != c.key(self.words)]
 
-    def lacks_curve(self, record: Record | None) -> bool:
+    def _is_met_by(self, record: Record) -> bool:
+        if record.status == "finished":
+            has_neighbours = record.neighbours.keys() >= set(self.neighbours)
+            return has_neighbours and not (self.unscored(record) or self._lacks_curve(record))
+        if record.status == "stopped":
+            return record.stopping_rule == self.stopping_rule
+        if record.status == "failed":  # The same task would give the same NaN again.
+            return (
+                self.needs_number
+                and self.columns[0] not in self.unscored(record)
+                and record.scores[self.columns[0].name]["value"] is None
+            )
+        return True
+
+    def _lacks_curve(self, record: Record | None) -> bool:
         """A task that is added later goes without a curve, rather than cost a second training."""
-        if not self.curve or self.run.vectors:
-            return False
         if record is None or record.status != "finished":
-            return True
-        scored = (record.scores[c.name] for c in set(self.columns) - set(self.unscored(record)))
-        return bool(record.losses) and all(s.get("curve_points") != self.curve for s in scored)
+            return bool(self.curve)
+        return bool(self.curve and record.losses) and record.curve != self.curve

@@ -82,3 +82,8 @@ def for_its_method(values: Mapping[str, Any], others: Iterable[str] = ()) -> dic
     own = setting_names(Kind.named(values["method"]))
     check_names(values, [*own, *OF_SCORING, *BUILT_IN_SETTINGS, *others])
     return {name: value for name, value in values.items() if name in own}
+
+
+def listed_tasks(values: Mapping[str, Any], default: Sequence[str]) -> list[str]:
+    tasks = values.get("tasks") or list(default)
+    return list(map(str, tasks)) if isinstance(tasks, list | tuple) else [str(tasks)]

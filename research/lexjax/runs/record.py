@@ -39,6 +39,10 @@ class Record:
     vocabulary: dict[str, Any] = dataclasses.field(default_factory=dict)
     """The `source` and `hash` of the word list that it was scored on."""
     scores: dict[str, dict[str, Any]] = dataclasses.field(default_factory=dict)
+    curve: int = 0
+    """How many times it was to be scored in the course of training."""
+    stopping_rule: str | None = None
+    """A hash of the rule that stopped it."""
     neighbours: dict[str, list[str]] = dataclasses.field(default_factory=dict)
     written: str = ""
 

@@ -11,6 +11,7 @@ from lexjax.runs.dispatch import dispatching
 from lexjax.runs.launching import LaunchSettings
 from lexjax.runs.order import Order
 from lexjax.runs.record import Record
+from lexjax.runs.results import Index
 from lexjax.runs.run import Resolver
 from lexjax.runs.scoring import columns
 
@@ -35,6 +36,9 @@ def reproduce(path: PathLike, quiet: bool = False) -> list[Comparison]:
     old = Record.read(Path(path).expanduser())
     if old.status != "finished":
         raise InputError(f"{path} is of a run that {old.status}, so it has no scores to reproduce.")
+    index = Index.read(old.path.absolute().parent.parent)
+    if index and old.run.id in index.names:  # It may have scores that its file no longer asks for.
+        old.scores = {k: v for k, v in old.scores.items() if k in index.tasks + index.held_out}
     run, resolver = old.run, Resolver()
     values: dict[str, Any] = {"vectors": run.vectors}
     if run.method:
@@ -58,7 +62,7 @@ def reproduce(path: PathLike, quiet: bool = False) -> list[Comparison]:
             is_worth_keeping=lambda _: False,
             trained=Path(scratch),
         )
-        with dispatching(LaunchSettings(workers=1, quiet=quiet), "", run.devices) as dispatcher:
+        with dispatching(LaunchSettings(workers=1, quiet=quiet), "") as dispatcher:
             dispatcher.expect(1)
             (new,) = dispatcher.complete([order])
     if new.error:

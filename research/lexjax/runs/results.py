@@ -3,7 +3,7 @@
 import dataclasses
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from lexjax.errors import InputError, NotFoundError
 from lexjax.extras import require
@@ -29,10 +29,6 @@ class Index:
     winner: str | None = None
     """The `row` of a sweep's best runs."""
     held_out: list[str] = dataclasses.field(default_factory=list)
-    search: str = ""
-    """A hash of all that decides a sweep's trials."""
-    trials: list[dict[str, Any]] = dataclasses.field(default_factory=list)
-    """Each trial's draws, in order."""
 
     @classmethod
     def read(cls, folder: Path) -> Self | None:
@@ -64,6 +60,11 @@ class Results:
     folder: Path
     index: Index
     records: list[Record]
+
+    @classmethod
+    def of(cls, folder: Path, index: Index) -> Self:
+        paths = (Record.place(folder, id) for id in index.names)
+        return cls(folder, index, [Record.read(path) for path in paths if path.is_file()])
 
     def __repr__(self) -> str:
         return f"Results({len(self.records):,} Records in {self.folder})"
@@ -105,15 +106,16 @@ def results_folder(file: PathLike, out: PathLike | None) -> Path:
 def load_results(folder: PathLike) -> Results:
     """The Records that the folder's file last asked for. Without an index, all of them."""
     folder = Path(folder).expanduser()
-    index = Index.read(folder)
-    if index:
-        paths = [path for id in index.names if (path := Record.place(folder, id)).is_file()]
+    if index := Index.read(folder):
+        results = Results.of(folder, index)
     else:
-        paths = sorted(Record.place(folder, "*").parent.glob("[!.]*.json"))
-    records = list(map(Record.read, paths))
-    if not records:
+        records = list(
+            map(Record.read, sorted(Record.place(folder, "*").parent.glob("[!.]*.json")))
+        )
+        tasks = list(dict.fromkeys(task for record in records for task in record.scores))
+        results = Results(folder, Index(title=folder.resolve().name, tasks=tasks), records)
+    if not results.records:
         raise NotFoundError(
             f"{folder} holds no Records. Name a folder that `lexjax run` or `lexjax sweep` wrote."
         )
-    tasks = list(dict.fromkeys(task for record in records for task in record.scores))
-    return Results(folder, index or Index(title=folder.resolve().name, tasks=tasks), records)
+    return results

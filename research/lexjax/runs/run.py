@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from lexjax.corpus.corpus import Corpus
 from lexjax.corpus.loading import load_corpus
 from lexjax.corpus.settings import CorpusSettings
 from lexjax.errors import InputError, NotFoundError
+from lexjax.methods.settings import SVDSettings
 from lexjax.runs.kinds import Kind
 from lexjax.settings import MAX_DEVICES, MAX_SEED, Settings, check_names, setting, split_settings
 from lexjax.vectors import native
@@ -57,6 +58,14 @@ class Run:
         kind = (self.method or "vectors").rpartition(":")[2].lower()
         return f"{kind}-{fingerprint.of_values([self.row, self.seed])[:12]}"
 
+    @property
+    def family(self) -> str:
+        """The same for runs that share a factorisation."""
+        if self.method != "svd":
+            return self.id
+        before = self.settings | dict.fromkeys(SVDSettings.AFTER_FACTORISING)
+        return fingerprint.of_values([before, self.data, self.seed])
+
     def __str__(self) -> str:
         if self.vectors:
             return self.vectors
@@ -84,17 +93,22 @@ class Resolver:
         self._file = functools.cache(_hash_of_vectors)
         self._words = functools.cache(_hash_of_words)
 
-    def run(self, values: Mapping[str, Any]) -> Run:
-        """From a method, a corpus and settings, or from vectors."""
+    def run(self, values: Mapping[str, Any], dims: Sequence[int] = ()) -> Run:
+        """From a method, a corpus and settings, or from vectors.
+
+        `dims` are those of the runs with which it would share a factorisation.
+        """
         if "vectors" in values:
             path = str(values["vectors"])
             return Run(vectors=path, data=self._file(path), code=self._readers)
         kind = Kind.named(values.get("method"))
         method, text, own = checked_settings(kind, values)
-        corpus = self.corpus(values)
+        corpus, settings = self.corpus(values), vars(method)
+        if isinstance(method, SVDSettings) and method.rank is None:
+            settings = settings | {"rank": int(max([method.dim, *dims]))}
         return Run(
             method=kind.name,
-            settings=_as_json(vars(method)),
+            settings=_as_json(settings),
             given=_as_json(method.changed() | text.changed()),
             corpus=_places(values),
             corpus_settings=corpus.settings,

@@ -1,12 +1,11 @@
 """Choosing a sweep's trials, and stopping poor ones, with Optuna.
 
 A trial's draws depend only on the seed, its number and the trials of earlier batches. So a study
-need not be stored: telling a new one the stored draws and the Records makes it again.
+need not be stored: asking a new one, and telling it the Records, makes it again.
 """
 
 import copy
 import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -58,30 +57,26 @@ class Search:
         goal = sweep.metric.goal if sweep.metric else "maximize"
         self._study = optuna.create_study(pruner=pruner, direction=goal)
 
-    def ask(
-        self, number: int, stored: Mapping[str, Any] | None
-    ) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The trial's draws, and the values that they stand for."""
+    def ask(self, number: int) -> dict[str, Any]:
+        """The values of the parameters that vary."""
         seed = int(np.random.SeedSequence([self._seed, number]).generate_state(1)[0])
         self._study.sampler = optuna.samplers.RandomSampler(seed)
-        if stored:
-            self._study.enqueue_trial(dict(stored))
-        elif self._sweep.method == "bayes":
+        if self._sweep.method == "bayes":
             self._study.sampler = optuna.samplers.TPESampler(
                 seed=seed, n_startup_trials=_RANDOM_AT_FIRST, multivariate=True, constant_liar=True
             )
         trial = self._open[number] = self._study.ask(self._space)
         if self._grid:
-            return {}, next(self._grid)
+            return next(self._grid)
         draws, values = trial.params, {}
         for name, distribution in self._sweep.varied.items():
             choices = distribution.choices
             values[name] = choices[draws[name]] if choices else distribution.at(draws[name])
-        return draws, values
+        return values
 
-    def referees(self, numbers: range) -> dict[int, Referee]:
-        """Each has its own copy of the study, so that no trial's fate depends on timing."""
-        return {n: Referee(copy.deepcopy(self._open[n]), self._points) for n in numbers}
+    def referee(self, number: int) -> Referee:
+        """It has its own copy of the study, so that no trial's fate depends on timing."""
+        return Referee(copy.deepcopy(self._open[number]), self._points)
 
     def tell(self, number: int, record: Record) -> None:
         trial, metric = self._open.pop(number), self._sweep.metric

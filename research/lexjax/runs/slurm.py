@@ -1,7 +1,8 @@
 """Jobs as a Slurm array, through submitit."""
 
+import subprocess
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import submitit
@@ -12,6 +13,7 @@ from lexjax.runs.job import Job, carry_out
 from lexjax.runs.launchers import POLL_SECONDS, Ended, Launcher
 
 _ARRAY_SIZE = 1000  # Slurm's default limit.
+_SECONDS_BETWEEN_QUERIES = 15
 _DEFAULTS = {"time": "240", "mem": "8G"}
 
 
@@ -20,6 +22,13 @@ class _Requeued(submitit.helpers.Checkpointable):
 
     def __call__(self, job: Job) -> None:
         carry_out(job)
+
+
+def _absent(ids: Iterable[str]) -> set[str]:
+    """submitit would ask sacct, which a cluster without accounting cannot answer."""
+    command = ["squeue", "--me", "--all", "--array", "--noheader", "--format=%i"]
+    queue = subprocess.run(command, capture_output=True, text=True)
+    return set() if queue.returncode else set(ids) - set(queue.stdout.split())
 
 
 class Slurm(Launcher):
@@ -50,12 +59,24 @@ class Slurm(Launcher):
         for first in range(0, len(jobs), _ARRAY_SIZE):
             array = jobs[first : first + _ARRAY_SIZE]
             self._running = dict(zip(self._submit(array), array, strict=True))
-            while self._running:
-                yield None
-                time.sleep(POLL_SECONDS)
-                for task in [task for task in self._running if task.done()]:
-                    lost = f"Slurm job {task.job_id} ended early. Its log is {task.paths.stderr}."
-                    yield self._running.pop(task), lost if task.exception() else None
+            yield from self._follow()
+
+    def _follow(self) -> Iterator[Ended | None]:
+        """A job is lost once it has been out of the queue for a while and has left no result."""
+        asked, missed, lost = time.monotonic(), set[str](), set[str]()
+        while self._running:
+            yield None
+            time.sleep(POLL_SECONDS)
+            if self.cluster == "slurm" and time.monotonic() > asked + _SECONDS_BETWEEN_QUERIES:
+                asked, absent = time.monotonic(), _absent(task.job_id for task in self._running)
+                missed, lost = absent, absent & missed
+            for task in list(self._running):
+                has_result = task.paths.result_pickle.exists()
+                if has_result and not task.exception():
+                    yield self._running.pop(task), None
+                elif has_result or task.job_id in lost:
+                    why = f"Slurm job {task.job_id} ended early. Its log is {task.paths.stderr}."
+                    yield self._running.pop(task), why
 
     def _submit(self, jobs: Sequence[Job]) -> list[Any]:
         options: dict[str, Any] = {"requeue": True, **self._options}

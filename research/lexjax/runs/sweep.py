@@ -10,56 +10,46 @@ from pathlib import Path
 from typing import Any
 
 from lexjax import fingerprint
-from lexjax.corpus.settings import CorpusSettings
 from lexjax.errors import InputError, LexjaxError, naming
-from lexjax.evaluation.score import DEFAULT_TASKS, TUNING_TASKS
+from lexjax.evaluation.score import TUNING_TASKS
 from lexjax.extras import require
 from lexjax.files import PathLike, replacing, trained_folder
-from lexjax.methods.settings import SVDSettings
 from lexjax.runs.dispatch import Dispatcher, dispatching
 from lexjax.runs.kinds import Kind
-from lexjax.runs.launching import LaunchSettings
+from lexjax.runs.launching import LaunchSettings, SearchSettings
 from lexjax.runs.order import Order
-from lexjax.runs.parameters import for_its_method
+from lexjax.runs.parameters import for_its_method, listed_tasks
 from lexjax.runs.record import Record
-from lexjax.runs.results import Index, Results, load_results, results_folder
+from lexjax.runs.results import Index, Results, results_folder
 from lexjax.runs.run import Resolver, Run
 from lexjax.runs.scoring import Column
 from lexjax.runs.sweep_file import SweepFile, read_sweep
-from lexjax.runs.trial import CURVE_FOR_HYPERBAND, curve_points, listed_tasks, named_columns
-from lexjax.settings import MAX_SEED, check_range
+from lexjax.runs.trial import CURVE_FOR_HYPERBAND, curve_points, named_columns, trial_word_list
+from lexjax.settings import split_settings
 
 _MOST_SHARED_ITEMS = 0.1
-_MOST_IN_A_BATCH = 200
+_RANDOM_AT_ONCE = 200
 
 
 def run_sweep(
-    file: PathLike,
-    out: PathLike | None = None,
-    *,
-    seed: int = 0,
-    run_cap: int | None = None,
-    corpus: PathLike | None = None,
-    held_out: Sequence[str] = DEFAULT_TASKS,
-    **launch: Any,
+    file: PathLike, out: PathLike | None = None, *, corpus: PathLike | None = None, **settings: Any
 ) -> Results:
-    """Runs the trials that are not yet done, and scores the winner on the `held_out` tasks.
+    """Runs the trials that are not yet done, and scores the winner on tasks that did not choose it.
 
-    `seed` fixes the search, not the training. `run_cap` and `corpus` take the place of the file's.
-    The other keywords are `LaunchSettings`.
+    `corpus` takes the place of the file's. The keywords are `SearchSettings` and `LaunchSettings`.
     """
-    settings = LaunchSettings.from_mapping(launch)
+    searching, launching = split_settings(settings, SearchSettings, LaunchSettings)
+    search, launch = SearchSettings(**searching), LaunchSettings(**launching)
     require("optuna", "sweep")
-    check_range("seed", seed, 0, MAX_SEED)
     path, folder = Path(file).expanduser(), results_folder(file, out)
-    sweep = read_sweep(path, run_cap, str(corpus) if corpus else None)
+    sweep = read_sweep(path, search.run_cap, str(corpus) if corpus else None)
     with naming(path):
-        trials = _Trials(sweep, folder, seed)
-        later = trials.independent(named_columns(sweep.fixed, held_out))
-    with dispatching(settings, folder.name, max(sweep.examples("devices") or [1])) as dispatcher:
+        trials = _Trials(sweep, folder, search)
+        held_out = trials.independent(named_columns(sweep.fixed, search.held_out))
+    with dispatching(launch, folder.name) as dispatcher:
         trials.search(dispatcher)
-        trials.crown(dispatcher, later)
-    return load_results(folder)
+        trials.crown(dispatcher, held_out)
+    return Results.of(folder, trials.index)
 
 
 def _is_best_yet(file: Path, sign: int, value: float) -> bool:
@@ -72,49 +62,37 @@ def _is_best_yet(file: Path, sign: int, value: float) -> bool:
 
 
 class _Trials:
-    def __init__(self, sweep: SweepFile, folder: Path, seed: int) -> None:
-        self.sweep, self.folder, self.seed, self.resolver = sweep, folder, seed, Resolver()
+    def __init__(self, sweep: SweepFile, folder: Path, settings: SearchSettings) -> None:
+        self.sweep, self.folder, self.settings, self.resolver = sweep, folder, settings, Resolver()
         fixed, metric = sweep.fixed, [sweep.metric.name] if sweep.metric else []
         self.columns = named_columns(fixed, metric + listed_tasks(fixed, metric or TUNING_TASKS))
         self.curve = curve_points(fixed, CURVE_FOR_HYPERBAND if sweep.hyperband else 0)
         if sweep.hyperband and sweep.hyperband.first_bracket >= self.curve:
             raise InputError(
                 f"A trial is scored {self.curve} times, so Hyperband would never stop one at "
-                f"iteration {sweep.hyperband.first_bracket}. "
-                "Lower that, or raise the parameter curve."
+                f"iteration {sweep.hyperband.first_bracket}. Lower that, or raise the parameter "
+                "curve."
             )
-        first = {"corpus": sweep.examples("corpus")[0]}
-        if "min_count" in sweep.varied:
-            first["min_count"] = min(CorpusSettings.min_count, *sweep.examples("min_count"))
-        named = fixed.get("vocabulary")
-        self.words = (
-            self.resolver.named_word_list(named)
-            if named
-            else self.resolver.word_list(fixed | first)
+        lowest = (
+            {"min_count": min(sweep.examples("min_count"))} if sweep.examples("min_count") else {}
         )
-        for corpus in sweep.examples("corpus")[1:]:
-            self.resolver.corpus(fixed | first | {"corpus": corpus})  # A wrong path shows now.
-
-        deciding = [sweep.method, seed, [[k, vars(d)] for k, d in sweep.varied.items()]]
-        if sweep.method == "bayes":
-            deciding += [fixed, metric, sweep.metric and sweep.metric.goal]
+        # All the corpora are read, so that a wrong path shows now.
+        self.words, *_ = [
+            trial_word_list(fixed | lowest | {"corpus": corpus}, self.resolver)
+            for corpus in sweep.examples("corpus")
+        ]
         self.index = Index(
             kind="sweep",
             title=sweep.title,
             tasks=[column.name for column in self.columns],
             metric=sweep.metric.name if sweep.metric else None,
             maximize=not sweep.metric or sweep.metric.sign > 0,
-            search=fingerprint.of_values(deciding),
         )
-        if (stored := Index.read(folder)) and stored.search == self.index.search:
-            self.index.trials = stored.trials
-        contest = [
-            str(folder.absolute()),
-            self.index.search,
-            self.columns[0].key(self.words),
-            fixed,
-        ]
-        self._best_file = trained_folder() / f"best-{fingerprint.of_values(contest)}"
+        # What decides which trials meet, and how they are ranked.
+        spaces = {name: vars(distribution) for name, distribution in sweep.varied.items()}
+        rules = [sweep.method, sweep.hyperband and vars(sweep.hyperband), self.index.maximize]
+        searching = [settings.seed, settings.batch, self.columns[0].key(self.words)]
+        self.contest = fingerprint.of_values([fixed, spaces, *rules, *searching])
         self.done: dict[str, tuple[Order, Record]] = {}
 
     def independent(self, columns: Sequence[Column]) -> tuple[Column, ...]:
@@ -130,49 +108,35 @@ class _Trials:
     def search(self, dispatcher: Dispatcher) -> None:
         from lexjax.runs.search import Search
 
-        sweep, stored = self.sweep, self.index.trials
-        search, first = Search(sweep, self.seed, self.curve), 0
+        sweep, search = self.sweep, Search(self.sweep, self.settings.seed, self.curve)
+        has_target = sweep.metric is not None and sweep.metric.target is not None
+        size = sweep.trials if sweep.method == "grid" else _RANDOM_AT_ONCE
+        if sweep.method == "bayes" or sweep.hyperband or has_target:
+            size = self.settings.batch
         dispatcher.expect(sweep.trials)
-        while first < sweep.trials and not self._has_reached_target():
-            size = stored[first]["batch"] if first < len(stored) else self._batch_size(dispatcher)
-            numbers = range(first, min(first + size, sweep.trials))
-            orders = {}
-            for number in numbers:
-                draws, values = search.ask(
-                    number, stored[number]["draws"] if number < len(stored) else None
-                )
-                if number == len(stored):
-                    stored.append({"batch": size, "draws": draws})
-                orders[number] = self._order(sweep.fixed | values)
-            if sweep.hyperband:
-                referees = search.referees(numbers)
-                orders = {
-                    n: dataclasses.replace(o, should_stop=referees[n]) for n, o in orders.items()
-                }
+        tried = set()
+        for first in range(0, sweep.trials, size):
+            drawn = {n: search.ask(n) for n in range(first, min(first + size, sweep.trials))}
+            orders = {n: self._order(sweep.fixed | values) for n, values in drawn.items()}
             self.index.names |= {order.run.id: None for order in orders.values()}
-            self.index.write(self.folder)
+            if pending := [n for n, order in orders.items() if order.work() != "done"]:
+                self.index.write(self.folder)
+            for n in pending if sweep.hyperband else ():
+                orders[n] = dataclasses.replace(orders[n], should_stop=search.referee(n))
             records = dispatcher.complete(list(orders.values()))
             for (number, order), record in zip(orders.items(), records, strict=True):
                 search.tell(number, record)
                 self.done[order.run.id] = order, record
-            first = numbers.stop
-
-    def _batch_size(self, dispatcher: Dispatcher) -> int:
-        """Trials of one batch run side by side, and know nothing of each other."""
-        sweep, slots = self.sweep, dispatcher.launcher.slots
-        if (
-            sweep.method == "bayes"
-            or sweep.hyperband
-            or (sweep.metric and sweep.metric.target is not None)
-        ):
-            return 1 if slots == 1 else 2 * min(slots, -(-sweep.trials // 8))
-        return max(_MOST_IN_A_BATCH, 4 * slots)
+            tried |= set(map(repr, drawn.values()))
+            if len(tried) >= sweep.combinations or self._has_reached_target():
+                break
 
     def _order(self, values: Mapping[str, Any]) -> Order:
         own = for_its_method(values, self.sweep.setting_names)
         corpus = refusal = None
         try:
-            run, corpus = self.resolver.run(own), self.resolver.corpus(own).folder
+            run = self.resolver.run(own, self.sweep.examples("dim"))
+            corpus = self.resolver.corpus(own).folder
         except LexjaxError as error:  # Values that are each valid may not be so together.
             given = {k: v for k, v in own.items() if k not in ("method", "corpus", "seed")}
             run = Run(
@@ -182,6 +146,7 @@ class _Trials:
                 given=given,
             )
             refusal = str(error)
+        best = trained_folder() / f"best-{self.contest}"
         sign = self.sweep.metric.sign if self.sweep.metric else 0
         return Order(
             run=run,
@@ -190,19 +155,13 @@ class _Trials:
             columns=self.columns,
             words=self.words,
             curve=self.curve,
-            automatic=self._shared_rank(run),
-            is_worth_keeping=functools.partial(_is_best_yet, self._best_file, sign),
+            stopping_rule=self.contest,
+            is_worth_keeping=None
+            if self.settings.keep_vectors
+            else functools.partial(_is_best_yet, best, sign),
             needs_number=bool(sign),
             refusal=refusal,
         )
-
-    def _shared_rank(self, run: Run) -> dict[str, int]:
-        """Lets SVD's trials share factorisations, if the settings before it can ever be equal."""
-        varied = self.sweep.varied
-        after = varied.keys() & SVDSettings.AFTER_FACTORISING
-        if run.method != "svd" or run.settings.get("rank") or not after:
-            return {}
-        return {"rank": int(max([run.settings.get("dim", 1), *self.sweep.examples("dim")]))}
 
     def _best(self) -> tuple[str | None, float]:
         """The row with the best mean over its seeds, and that mean. A row with a NaN is out."""
@@ -233,7 +192,7 @@ class _Trials:
         best = [
             dataclasses.replace(o, **changes) for o, _ in self.done.values() if o.run.row == winner
         ]
-        dispatcher.expect(len(self.index.trials) + len(best))
+        dispatcher.expect(dispatcher.completed + len(best))
         dispatcher.complete(best)
         self.index.winner, self.index.held_out = winner, [column.name for column in held_out]
         self.index.write(self.folder)

@@ -3,14 +3,24 @@
 import dataclasses
 import itertools
 import math
+import os
+import re
+import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
 from lexjax.errors import InputError, naming
+from lexjax.evaluation.score import TUNING_TASKS
 from lexjax.runs.distributions import Distribution
 from lexjax.runs.kinds import Kind
-from lexjax.runs.parameters import OF_SCORING, flattened, for_its_method, parse_arguments
+from lexjax.runs.parameters import (
+    OF_SCORING,
+    flattened,
+    for_its_method,
+    listed_tasks,
+    parse_arguments,
+)
 from lexjax.runs.run import MAX_RUNS, setting_kinds, setting_names
 from lexjax.runs.yaml_files import read_yaml
 from lexjax.settings import Settings, check_names, setting
@@ -80,6 +90,11 @@ class SweepFile:
     def setting_names(self) -> list[str]:
         return [n for method in self.examples("method") for n in setting_names(Kind.named(method))]
 
+    @property
+    def combinations(self) -> float:
+        """How many different trials there can be."""
+        return math.prod(len(d.choices) if d.choices else math.inf for d in self.varied.values())
+
     def grid(self) -> Iterator[dict[str, Any]]:
         """The last name varies fastest."""
         axes = (distribution.grid(MAX_RUNS) for distribution in self.varied.values())
@@ -126,6 +141,11 @@ def read_sweep(path: Path, run_cap: int | None = None, corpus: str | None = None
             trials=_count_trials(search, varied),
         )
         _check_parameters(sweep)
+    if metric and "command" in content and metric.name not in listed_tasks(fixed, TUNING_TASKS):
+        warnings.warn(
+            f"Under `wandb agent`, no trial would log {metric.name}. Add it to the `tasks`.",
+            stacklevel=2,
+        )
     return sweep
 
 
@@ -158,9 +178,11 @@ def _parameters(group: Any) -> Iterator[tuple[str, Distribution]]:
 def _fixed_in_command(command: Any) -> dict[str, Any]:
     """The settings that the agent would give to `lexjax trial` besides the parameters."""
     words = [str(word) for word in command] if isinstance(command, list) else []
+    words = [re.sub(r"\$\{envvar:(\w+)}", lambda m: os.environ.get(m[1], ""), w) for w in words]
     words = [word for word in words if not word.startswith("${")]
     if "trial" in words:
-        return parse_arguments(words[words.index("trial") + 1 :])
+        values = parse_arguments(words[words.index("trial") + 1 :])
+        return {name: value for name, value in values.items() if name not in ("out", "wandb")}
     for word in words:
         if word.startswith("--"):
             raise InputError(

@@ -12,9 +12,9 @@ from lexjax.evaluation.score import TUNING_TASKS, Protocol
 from lexjax.runs.job import carry_out
 from lexjax.runs.launchers import Processes
 from lexjax.runs.order import MAX_CURVE, Order
-from lexjax.runs.parameters import OF_SCORING, for_its_method, parse_arguments
+from lexjax.runs.parameters import OF_SCORING, for_its_method, listed_tasks, parse_arguments
 from lexjax.runs.record import Record
-from lexjax.runs.run import Resolver
+from lexjax.runs.run import Resolver, WordList
 from lexjax.runs.scoring import Column, columns
 from lexjax.runs.tracking import Tracker
 from lexjax.settings import Settings, setting
@@ -37,9 +37,11 @@ def named_columns(values: Mapping[str, Any], tasks: Sequence[str]) -> tuple[Colu
     return columns(list(dict.fromkeys(tasks)), protocol)
 
 
-def listed_tasks(values: Mapping[str, Any], default: Sequence[str]) -> list[str]:
-    tasks = values.get("tasks") or list(default)
-    return list(map(str, tasks)) if isinstance(tasks, list | tuple) else [str(tasks)]
+def trial_word_list(values: Mapping[str, Any], resolver: Resolver) -> WordList:
+    """No trial may win by having fewer words than is usual, though it cannot see the others."""
+    usual = min(values.get("min_count", CorpusSettings.min_count), CorpusSettings.min_count)
+    own = resolver.word_list({**values, "min_count": usual, "max_vocab": None})
+    return resolver.named_word_list(values["vocabulary"]) if "vocabulary" in values else own
 
 
 def run_trial(arguments: Sequence[str]) -> Record:
@@ -56,20 +58,14 @@ def run_trial(arguments: Sequence[str]) -> Record:
         )
     tasks = named_columns(values, listed_tasks(values, TUNING_TASKS))
     run = resolver.run(own)
-    # A trial cannot see the others, so it may not win by having fewer words than is usual.
-    usual = {
-        "min_count": min(run.corpus_settings["min_count"], CorpusSettings.min_count),
-        "max_vocab": None,
-    }
     order = Order(
         run=run,
         results=folder.absolute(),
         corpus=resolver.corpus(own).folder,
         columns=tasks,
-        words=resolver.named_word_list(values["vocabulary"])
-        if "vocabulary" in values
-        else resolver.word_list(own | usual),
+        words=trial_word_list(values, resolver),
         curve=curve_points(values, CURVE_FOR_HYPERBAND if sweep_id else 0),
+        needs_number=True,
         is_worth_keeping=lambda _: not sweep_id,
         tracker=Tracker.of(str(project or ""), "") if sweep_id or project else None,
     )

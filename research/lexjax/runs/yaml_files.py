@@ -30,6 +30,8 @@ def _decimal(loader: Any, node: Any) -> int:
     if re.match(r"[-+]?0\d", node.value):
         fix = "Write it without the leading zero, or with a decimal point for the comma"
         raise _problem(node, f"{node.value} is ambiguous. {fix}")
+    if ":" in node.value:
+        raise _problem(node, f"{node.value} is not a number. For a range, list its values")
     return loader.construct_yaml_int(node)
 
 
@@ -47,7 +49,7 @@ def plain_name(key: object) -> str:
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
-    text = read_text(path, MAX_CHARACTERS)
+    text = read_text(path, MAX_CHARACTERS).replace("\xa0", " ")  # As pasted from a web page.
     try:
         content = yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:

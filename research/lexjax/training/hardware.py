@@ -79,7 +79,7 @@ def fitting_batch_size(examples: int) -> int:
 
 def readers() -> int:
     """Threads that read parts ahead of training. An accelerator takes several to keep it fed."""
-    return 1 if jax.default_backend() == "cpu" else min(usable_cores(), 8)
+    return 1 if jax.default_backend() == "cpu" else min(max(1, usable_cores() - 2), 14)
 
 
 def check_memory(needed: int, fix: str, platform: str | None = None) -> None:

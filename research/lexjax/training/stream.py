@@ -6,7 +6,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, Int, PRNGKeyArray, UInt32
+from jaxtyping import Array, Float, Int, PRNGKeyArray, UInt8, UInt32
 
 from lexjax.corpus.corpus import Corpus
 from lexjax.errors import InputError
@@ -16,6 +16,20 @@ from lexjax.training.rows import take
 
 PIECE_TOKENS = 1024
 PADDING = -1
+
+
+class Pieces(NamedTuple):
+    """Pieces of the corpus as the host reads them: with little work, and few bytes to send."""
+
+    ids: Int[Array | np.ndarray, "pieces width"]
+    starts: UInt8[Array | np.ndarray, "pieces width"]
+    lengths: Int[Array | np.ndarray, " pieces"]
+
+    def joined(self) -> "Part":
+        columns = np.arange(self.ids.shape[1])
+        lines = jnp.cumsum(((self.starts > 0) | (columns == 0)).ravel(), dtype=jnp.int32)
+        is_used = (columns < self.lengths[:, None]).ravel()
+        return Part(self.ids.ravel(), jnp.where(is_used, lines, PADDING))
 
 
 class Part(NamedTuple):
@@ -57,7 +71,7 @@ class Reader:
     epochs: int
     parts: int
 
-    def __call__(self, seed: int, part: int) -> Part:
+    def __call__(self, seed: int, part: int) -> Pieces:
         tokens = len(self.corpus)
         per_epoch = -(-tokens // PIECE_TOKENS)
         width = -(-tokens // per_epoch)
@@ -65,18 +79,13 @@ class Reader:
         begins, lengths = np.zeros((2, -(-per_epoch * self.epochs // self.parts)), np.int64)
         begins[: len(pieces)] = (pieces * width + offsets) % tokens
         lengths[: len(pieces)] = np.minimum(width, tokens - pieces * width)
-        starts = stretches(self.corpus.starts, begins, width) > 0
-        starts[:, 0] = True
-        lines = np.cumsum(starts, dtype=np.int32).reshape(starts.shape)
-        for short in np.flatnonzero(lengths < width):
-            lines[short, lengths[short] :] = PADDING
-        ids = stretches(self.corpus.ids, begins, width).ravel()
+        ids = stretches(self.corpus.ids, begins, width)
         if ids.min() < 0 or ids.max() >= len(self.corpus.vocabulary):  # JAX would not notice.
             raise InputError(
                 "The corpus holds an id outside its vocabulary, so it is damaged. Run "
                 "`lexjax data clean` and load it again."
             )
-        return Part(ids, lines.ravel())
+        return Pieces(ids, stretches(self.corpus.starts, begins, width), lengths.astype(np.int32))
 
 
 def thin(part: Part, keep: UInt32[Array | np.ndarray, " vocab"], *, key: PRNGKeyArray) -> Part:
