@@ -50,6 +50,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
             "sweeps.md",
             ["run_cap", *(f"--{n.replace('_', '-')}" for n in SearchSettings.names()[1:])],
         ),
+        ("contextual.md", [*vars(lx.MaskedLM()), *vars(lx.ELMo()), *vars(lx.Pooled())]),
         ("data.md", list(DATASETS)),
     ],
 )

@@ -9,14 +9,16 @@ import numpy as np
 import pytest
 
 import lexjax as lx
-from lexjax.methods.settings import SETTINGS
+from lexjax.methods.settings import SETTINGS, PoolingSettings
 from lexjax.training.method import Method
 from lexjax.vectors.matrices import dense
 
 PAGE = (Path(__file__).parents[2] / "docs/new-method.md").read_text("utf-8")
 EXAMPLE = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)[0]
 exec(EXAMPLE, example := {"__name__": __name__})
-KINDS = [*(getattr(lx, name) for name in SETTINGS), example["Margin"]]
+# The contextual ones are in test_contextual.py: they have no tables to train on from.
+STATIC = [name for name, settings in SETTINGS.items() if not issubclass(settings, PoolingSettings)]
+KINDS = [*(getattr(lx, name) for name in STATIC), example["Margin"]]
 
 
 def small(kind):

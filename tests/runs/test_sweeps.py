@@ -13,7 +13,7 @@ import lexjax as lx
 from lexjax.cli.main import main
 from lexjax.files import trained_folder
 from lexjax.methods import svd
-from lexjax.methods.settings import SETTINGS
+from lexjax.methods.settings import SHORT_NAMES
 from lexjax.runs.distributions import Distribution
 from lexjax.runs.kinds import Kind
 from lexjax.runs.parameters import for_its_method, parse_arguments
@@ -208,7 +208,7 @@ def test_rounding_and_the_logarithmic_bounds_of_log_uniform():
     assert mistaken.at(1) == math.exp(0.1)
 
 
-@pytest.mark.parametrize("name", [name.lower() for name in SETTINGS])
+@pytest.mark.parametrize("name", SHORT_NAMES)
 def test_each_method_has_a_sweep_that_is_valid_at_both_bounds(name):
     shipped = read_sweep(SHIPPED / f"{name}.yaml")
     assert (shipped.fixed["method"], shipped.metric.name) == (name, "men-dev")

@@ -84,6 +84,9 @@ def plain_messages() -> Iterator[None]:
     except (LexjaxError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(1)
+    except ModuleNotFoundError as error:
+        print(f"error: {error}. Install lexjax with its [all] extra.", file=sys.stderr)
+        sys.exit(1)
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         sys.exit(130)

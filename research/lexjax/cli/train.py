@@ -12,7 +12,7 @@ import lexjax as lx
 from lexjax.cli.text import Places, corpus_files
 from lexjax.corpus.settings import CorpusSettings
 from lexjax.files import trained_folder
-from lexjax.methods.settings import SETTINGS
+from lexjax.methods.settings import SETTINGS, SHORT_NAMES
 from lexjax.settings import CHECKPOINT_SECONDS, Settings
 
 
@@ -88,4 +88,4 @@ def _command(name: str, settings_class: Any) -> Callable[..., None]:
     return command
 
 
-COMMANDS = {name.lower(): _command(name, settings) for name, settings in SETTINGS.items()}
+COMMANDS = {short: _command(name, SETTINGS[name]) for short, name in SHORT_NAMES.items()}

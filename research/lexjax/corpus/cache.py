@@ -38,7 +38,7 @@ def adjust_clock(seconds: float) -> None:
 
 
 def shared(
-    folder: Path, open_entry: Callable[[Path], _Entry], build: Callable[[Path], None]
+    folder: Path, open_entry: Callable[[Path], _Entry], build: Callable[[Path], object]
 ) -> _Entry:
     """The entry, built by one process while any others wait. Its name is KIND-KEY."""
     started = clock()

@@ -131,7 +131,13 @@ ANALOGY = _by_name(
     Dataset("de-opposites", _ANALOGY + "german/semantic_op.questions",
             "300 German questions", *_GERMAN_QUESTIONS),
 )
+IN_CONTEXT = _by_name(
+    Dataset("scws", "benchmarks/context/SCWS/ratings.txt", "2,003 pairs in sentences",
+            "Huang, Socher, Manning, Ng 2012"),
+    Dataset("wic", "benchmarks/context/WiC", "638 pairs of senses, and 5,428 to train on",
+            "Pilehvar, Camacho-Collados 2019", "CC BY-NC 4.0"),
+)
 # fmt: on
 
-BENCHMARKS = SIMILARITY | ANALOGY
+BENCHMARKS = SIMILARITY | ANALOGY | IN_CONTEXT
 DATASETS = CORPORA | BENCHMARKS

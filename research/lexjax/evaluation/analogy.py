@@ -10,7 +10,7 @@ In logarithms 3CosMul is a sum of three terms too, and the same search serves bo
 import dataclasses
 import functools
 import math
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
@@ -44,6 +44,8 @@ class _Rows(NamedTuple):
 class AnalogyTask:
     name: str
     questions: list[Question]
+
+    UNANSWERED: ClassVar = 0.0
 
     def answerable(self, lexicon: Lexicon) -> Bool[np.ndarray, " asked"]:
         return self._look_up(lexicon).known

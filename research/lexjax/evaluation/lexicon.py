@@ -2,15 +2,18 @@
 
 import copy
 import dataclasses
+import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Self
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from lexjax.corpus.tokenizer import are_lower_case
 from lexjax.evaluation.score import Protocol
+from lexjax.models.loading import load_encoder
 from lexjax.vectors import matrices
+from lexjax.vectors.encoder import Encoder, StaticEncoder
 from lexjax.vectors.vectors import Vectors
 
 UNKNOWN = -1
@@ -38,6 +41,7 @@ class Lexicon:
         """The same words, for other vectors that have them in the same order and no n-grams."""
         lexicon = copy.copy(self)
         lexicon.vectors = vectors
+        vars(lexicon).pop("encoder", None)
         return lexicon
 
     def shared_with(self, others: Sequence["Lexicon"]) -> Self:
@@ -51,14 +55,28 @@ class Lexicon:
 
     def rows(self, words: Iterable[str]) -> Int[np.ndarray, " words"]:
         """Each word's row, or UNKNOWN. A composed word's row is past the vectors' last."""
-        words = list(words)
-        if self._composes:
-            self._compose({self._fold(word): word for word in sorted(set(words))})
-        found = {word: self._rows.get(self._fold(word), UNKNOWN) for word in set(words)}
-        rows = np.array([found[word] for word in words], np.int64)
+        rows = self.own_rows(words := list(words))
         for other in self._others:
             rows[other.rows(words) == UNKNOWN] = UNKNOWN
         return rows
+
+    def own_rows(self, words: Sequence[str]) -> Int[np.ndarray, " words"]:
+        if self._composes:
+            self._compose({self._fold(word): word for word in sorted(set(words))})
+        found = {word: self._rows.get(self._fold(word), UNKNOWN) for word in set(words)}
+        return np.array([found[word] for word in words], np.int64)
+
+    @functools.cached_property
+    def encoder(self) -> Encoder | None:
+        """The contextual model behind the vectors, if there is one."""
+        encoder = load_encoder(self.vectors)
+        return None if isinstance(encoder, StaticEncoder) else encoder
+
+    def can_read(self, words: Iterable[str]) -> Bool[np.ndarray, " words"]:
+        """Whether each word has a vector in a sentence. A contextual model reads any word."""
+        words = list(words)
+        own = np.ones(len(words), bool) if self.encoder else self.own_rows(words) != UNKNOWN
+        return np.all([own, *(other.can_read(words) for other in self._others)], axis=0)
 
     def can_answer(self, words: Iterable[str]) -> list[bool]:
         """Whether each word is one of those that count, and not composed."""

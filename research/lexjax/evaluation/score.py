@@ -33,7 +33,7 @@ class Score:
 
     task: str
     metric: str
-    """'spearman', or the accuracy of '3cosadd' or '3cosmul'."""
+    """'spearman', 'accuracy', or the accuracy of '3cosadd' or '3cosmul'."""
     value: float
     """Over the answered items: those whose words are all known."""
     interval: tuple[float, float]

@@ -1,6 +1,7 @@
 """Word similarity: Spearman's correlation between cosines and people's ratings."""
 
 import dataclasses
+from typing import ClassVar
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
@@ -15,6 +16,8 @@ class SimilarityTask:
     name: str
     pairs: list[tuple[str, str]]
     ratings: list[float]
+
+    UNANSWERED: ClassVar = 0.0
 
     def answerable(self, lexicon: Lexicon) -> Bool[np.ndarray, " asked"]:
         return (self._rows(lexicon) != UNKNOWN).all(axis=1)

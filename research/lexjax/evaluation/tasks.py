@@ -10,11 +10,12 @@ from lexjax.datasets import catalogue
 from lexjax.datasets.finding import find
 from lexjax.errors import InputError, NotFoundError, did_you_mean
 from lexjax.evaluation.analogy import AnalogyTask, Question
+from lexjax.evaluation.context import SenseTask, read_scws, read_wic
 from lexjax.evaluation.sheets import Row, Sheet
 from lexjax.evaluation.similarity import SimilarityTask
 from lexjax.files import PathLike, read_text
 
-Task = SimilarityTask | AnalogyTask
+Task = SimilarityTask | AnalogyTask | SenseTask
 
 # What a header may call each kind of column, as `Row.names` gives them.
 _ANSWER = re.compile(r"target|answers?|expected")
@@ -51,6 +52,10 @@ def _is_named(name: str) -> bool:
 
 
 def _load_named(name: str, files: list[Path]) -> Task:
+    if name == "scws":
+        return read_scws(name, files[0])
+    if name == "wic":
+        return read_wic(name, files)
     if name == "bats":
         return AnalogyTask(name, [question for file in files for question in _read_bats(file)])
     task = _read_task(name, files[0])

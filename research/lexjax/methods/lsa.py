@@ -31,7 +31,9 @@ class LSA(LSASettings, ClosedForm):
         factors = truncated_svd(matrix, self.dim, iterations=self.iterations, seed=seed)
         scales = factors.weights(self.exponent)
         model = {"idf": idf, "singular_values": factors.values, "scales": scales}
-        return Learned(factors.right * scales, model, ids=ids)
+        return Learned(
+            factors.right * scales, model, words=[corpus.vocabulary.words[id] for id in ids]
+        )
 
 
 def embed_documents(

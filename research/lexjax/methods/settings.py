@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from lexjax.corpus.settings import CountSettings, Weights
 from lexjax.errors import InputError
@@ -10,6 +10,13 @@ from lexjax.settings import Settings, setting
 
 MOST_SHARED_NEGATIVES = 1024
 Output = Literal["word", "context", "sum"]
+
+
+class Sharing(NamedTuple):
+    """Runs that differ only in `after` share their work, up to a `bound` on the first of those."""
+
+    bound: str
+    after: tuple[str, ...]
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -145,7 +152,7 @@ class SVDSettings(PPMISettings):
     output: Output = "word"
     """Which vectors to keep: the words', the contexts' or their sum."""
 
-    AFTER_FACTORISING: ClassVar = ("dim", "exponent", "output")
+    SHARING: ClassVar = Sharing("rank", ("dim", "exponent", "output"))
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -174,6 +181,146 @@ class LSASettings(TermLimits):
     """The words' components are scaled by their singular values to this power."""
     iterations: int = setting(5, low=0, high=1000)
     """Rounds of subspace iteration. More bring the last components nearer to the exact ones."""
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class PoolingSettings(Settings):
+    """How a contextual model gives one vector to each word."""
+
+    words: int | str | tuple[str, ...] = setting(300_000, low=1)
+    """Which words get vectors: this many of the most frequent, a file of them, or a list."""
+    examples: int = setting(0, low=0)
+    """Average each word over at least this many places in the corpus. 0: encode it alone."""
+    centre: bool = True
+    """Take the mean of all the words' vectors from each."""
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class PooledSettings(PoolingSettings):
+    """Static vectors from a masked LM, ELMo or BERT, pooled over places in the corpus."""
+
+    pretrained: str = "google-bert/bert-base-uncased"
+    """The model: saved vectors of a masked LM or ELMo, or a BERT model's folder or name."""
+    layer: int = setting(1, low=0, high=1000)
+    """The layer to take. 0 is the input."""
+    depth: int | None = setting(None, low=0, high=1000)
+    """Pool and cache all layers up to this one, for runs at any of them to share."""
+
+    SHARING: ClassVar = Sharing("depth", ("layer", "centre"))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.depth is not None and self.depth < self.layer:
+            raise InputError(
+                f"depth={self.depth} is below layer={self.layer}. Raise it, or give None."
+            )
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class NeuralSettings(PoolingSettings):
+    """What the masked LM and ELMo share. A size left at None is the preset's."""
+
+    preset: Literal["laptop", "gpu"] = "laptop"
+    """A small model for a few cores, or a larger one for one GPU."""
+    dim: int | None = setting(None, low=2, high=10_000)
+    """The length of a vector."""
+    layers: int | None = setting(None, low=1, high=100)
+    """How many layers follow the input."""
+    length: int | None = setting(None, low=4, high=8192)
+    """Tokens in a training sequence."""
+    batch_size: int | None = setting(None, low=1, high=1 << 22)
+    """About how many tokens a step takes."""
+    accumulate: int = setting(1, low=1, high=4096)
+    """Take a step's gradient in this many parts, to save memory."""
+    epochs: float | None = setting(None, low=1e-6, high=1_000_000)
+    """Passes over the corpus, or a share of one. None: 1, and more for a small corpus."""
+    learning_rate: float = setting(2e-3, low=1e-12, traced=True)
+    """AdamW's highest rate. It rises linearly to this, and then falls linearly to zero."""
+    warmup: float = setting(0.1, low=1e-6, high=0.9, traced=True)
+    """The share of training over which the rate rises."""
+    weight_decay: float = setting(0.01, low=0, traced=True)
+    """AdamW's, on the matrices."""
+    clip: float = setting(1.0, low=1e-12, traced=True)
+    """The greatest norm of a step's gradient."""
+    precision: Literal["float32", "bfloat16"] | None = None
+    """Of the products in training. None: float32 on CPU, else bfloat16."""
+    held_out: float = setting(0.01, low=0, high=0.5)
+    """The share at the corpus's end, up to 30,000 words, that is measured and not trained on."""
+    layer: int | None = setting(None, low=0, high=100)
+    """The layer that tasks see. None: a low one for word vectors, and the last in sentences."""
+
+    PRESETS: ClassVar[dict[str, dict[str, Any]]]
+    automatic_layer: ClassVar = 1
+
+    def filled_in(self, **changes: Any) -> Self:
+        preset = {k: v for k, v in self.PRESETS[self.preset].items() if getattr(self, k) is None}
+        return dataclasses.replace(self, **preset, **changes)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class MaskedLMSettings(NeuralSettings):
+    """A BERT-style Transformer that learns to restore hidden pieces of text."""
+
+    architecture: Literal["modern", "bert"] = "modern"
+    """Rotary positions, norms first, a gated GELU and no biases; or the original's choices."""
+    heads: int | None = setting(None, low=1, high=1024)
+    """Attention heads. None: one for each 64 of dim."""
+    pieces: int = setting(8192, low=1, high=1_000_000)
+    """The size of the WordPiece vocabulary. It has every character, whatever this is."""
+    mask_rate: float = setting(0.25, low=0.01, high=0.9)
+    """The share of the pieces that is hidden."""
+    whole_words: bool = False
+    """Hide all of a word's pieces or none."""
+    pretrained: str | None = None
+    """Train on from a saved masked LM, or a BERT model's folder or name. It decides the shape."""
+    learning_rate: float | None = setting(None, low=1e-12, traced=True)  # type: ignore[assignment]
+    """AdamW's highest rate. None: the preset's, or 5e-5 from a pretrained model."""
+
+    PRESETS: ClassVar = {
+        "laptop": {
+            "dim": 256,
+            "layers": 4,
+            "length": 64,
+            "batch_size": 2048,
+            "learning_rate": 2e-3,
+        },
+        "gpu": {
+            "dim": 512,
+            "layers": 8,
+            "length": 128,
+            "batch_size": 32_768,
+            "learning_rate": 1.5e-3,
+        },
+    }
+
+    def filled_in(self, **changes: Any) -> Self:
+        rate = self.learning_rate or (5e-5 if self.pretrained else None)
+        return super(MaskedLMSettings, dataclasses.replace(self, learning_rate=rate)).filled_in(
+            **changes
+        )
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ELMoSettings(NeuralSettings):
+    """ELMo: forward and backward LSTM language models that read words as characters."""
+
+    cells: int | None = setting(None, low=1, high=10_000)
+    """In each LSTM, before their projection to half of dim. None: dim."""
+    filters: int | None = setting(None, low=4, high=10_000)
+    """Convolution filters over characters, of widths 2 to 5. None: dim."""
+    characters: int | None = setting(None, low=3, high=200)
+    """How many UTF-8 bytes are read, from a word's two ends. None: enough for 99% of words."""
+    targets: int = setting(20_000, low=1)
+    """How many of the most frequent words are predicted. The others are one class."""
+    negatives: int = setting(512, low=1)
+    """Words that a step draws to stand for the whole softmax."""
+    learning_rate: float = setting(4e-3, low=1e-12, traced=True)
+    """AdamW's highest rate. It rises linearly to this, and then falls linearly to zero."""
+
+    PRESETS: ClassVar = {
+        "laptop": {"dim": 256, "layers": 2, "length": 32, "batch_size": 2048},
+        "gpu": {"dim": 1024, "layers": 2, "length": 32, "batch_size": 16_384},
+    }
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -229,7 +376,6 @@ def _check_square(contexts: object, output: str) -> None:
         )
 
 
-# By the method's public name, which in lower case is its name on the command line.
 SETTINGS: dict[str, type[Settings]] = {
     "SGNS": SGNSSettings,
     "CBOW": CBOWSettings,
@@ -238,7 +384,12 @@ SETTINGS: dict[str, type[Settings]] = {
     "PPMI": PPMISettings,
     "SVD": SVDSettings,
     "LSA": LSASettings,
+    "MaskedLM": MaskedLMSettings,
+    "ELMo": ELMoSettings,
+    "Pooled": PooledSettings,
 }
+SHORT_NAMES = {{"MaskedLM": "mlm"}.get(name, name.lower()): name for name in SETTINGS}
+"""From a method's name in commands and files, which is also its module's, to its public name."""
 VECTORIZER_SETTINGS = {
     "OneHot": OneHotSettings,
     "BagOfWords": BagOfWordsSettings,

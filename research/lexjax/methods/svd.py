@@ -50,6 +50,6 @@ class SVD(SVDSettings, ClosedForm):
         def read(folder: Path) -> Factors:
             return Factors._make(np.load(folder / f"{name}.npy", "r") for name in Factors._fields)
 
-        deciding = {k: v for k, v in vars(self).items() if k not in self.AFTER_FACTORISING}
+        deciding = {k: v for k, v in vars(self).items() if k not in self.SHARING.after}
         key = fingerprint.of_values([fingerprint.of_class(type(self)), deciding, seed])
         return cache.shared(corpus.folder / f"factors-{key}", read, write)

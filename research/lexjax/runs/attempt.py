@@ -17,6 +17,7 @@ import numpy as np
 from lexjax import fingerprint
 from lexjax.corpus.corpus import Corpus
 from lexjax.errors import DivergedError, InputError, LexjaxError
+from lexjax.models.loading import load
 from lexjax.runs.kinds import Kind
 from lexjax.runs.order import Curve, Order
 from lexjax.runs.record import Record, Status
@@ -26,7 +27,7 @@ from lexjax.training.method import ClosedForm
 from lexjax.training.ongoing import Training
 from lexjax.training.train import solve
 from lexjax.vectors.matrices import values_of
-from lexjax.vectors.vectors import Vectors, load
+from lexjax.vectors.vectors import Vectors
 
 _NEIGHBOURS = 6
 _corpus = functools.lru_cache(maxsize=2)(Corpus.open)
@@ -135,6 +136,7 @@ class Attempt:
             run=order.run,
             chosen={k: v for k, v in used.items() if v != order.run.settings[k]},
             derived=info.get("derived", {}),
+            measures=info.get("measures", {}),
             hardware=info.get("hardware", {}) | {k: info[k] for k in info.keys() & {"together"}},
             versions=info.get("versions", {}) | {"python": platform.python_version()},
             seconds={k: round(v, 3) for k, v in info.get("seconds", {}).items()},

@@ -39,12 +39,12 @@ class Dispatcher:
 
     def complete(self, orders: Sequence[Order]) -> list[Record]:
         """Each order's Record, once those that need work have had it."""
-        pending = collections.defaultdict(list)
+        pending, done = collections.defaultdict(list), {}
         for order in {order.run.id: order for order in orders}.values():
             if order.refusal:
                 order.failure(order.refusal).write()
-            elif order.work() == "done":
-                _refresh(order)
+            elif (record := order.record()) and order.is_met_by(record):
+                done[order.run.id] = _refreshed(record, order)
             else:
                 pending[order.run.devices].append(order)
         self._bar.advance(self._task, len(orders) - sum(map(len, pending.values())))
@@ -53,7 +53,7 @@ class Dispatcher:
                 self.launcher.close()
                 self.launcher = _launcher(self._settings, devices)
             self._work_on(group)
-        return [Record.read(order.record_path) for order in orders]
+        return [done.get(order.run.id) or Record.read(order.record_path) for order in orders]
 
     def _work_on(self, orders: Sequence[Order]) -> None:
         for column in {column for order in orders for column in order.columns}:
@@ -81,7 +81,9 @@ class Dispatcher:
         most = min(most, -(-len(orders) // self.launcher.slots))
         groups = collections.defaultdict(list)
         for order in _by_family(orders):
-            groups[_shape(order) if most > 1 else order.run.id].append(order)
+            # One network fills an accelerator, and several would fill its memory.
+            is_large = "preset" in order.run.settings and not self._settings.together
+            groups[order.run.id if most == 1 or is_large else _shape(order)].append(order)
         return [
             group[i : i + most] for group in groups.values() for i in range(0, len(group), most)
         ]
@@ -127,13 +129,13 @@ def _launcher(settings: LaunchSettings, cores_each: int) -> Launcher:
     return Slurm(settings.workers, cores_each, settings.slurm_options())
 
 
-def _refresh(order: Order) -> None:
+def _refreshed(record: Record, order: Order) -> Record:
     """A file may have been renamed, or a task that failed to be scored may no longer be wanted."""
-    record = Record.read(order.record_path)
     error = None if record.status == "finished" else record.error
     current = dataclasses.replace(record, run=order.run, vocabulary=order.vocabulary, error=error)
     if current != record:
         current.write()
+    return current
 
 
 def _by_family(orders: Sequence[Order]) -> Iterator[Order]:

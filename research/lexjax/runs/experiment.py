@@ -50,8 +50,8 @@ class Experiment:
 class _Row(NamedTuple):
     name: str | None
     values: dict[str, Any]
-    dims: list[int]
-    """All that its entry in the file lists."""
+    listed: dict[str, list[Any]]
+    """All the values of its entry in the file."""
 
 
 def run_experiment(
@@ -89,8 +89,8 @@ def read_experiment(file: PathLike, out: PathLike | None, corpus: PathLike | Non
         lists = _word_lists([row.values for row in rows], content, resolver)
         orders: dict[str, Order] = {}
         names: dict[str, str | None] = {}
-        for (name, values, dims), words in zip(rows, lists, strict=True):
-            run = resolver.run(values, dims)
+        for (name, values, listed), words in zip(rows, lists, strict=True):
+            run = resolver.run(values, listed)
             names.setdefault(run.id, name)
             order = Order(
                 run=run,
@@ -132,15 +132,15 @@ def _rows(content: Mapping[str, Any]) -> list[_Row]:
             entry = {k: v for k, v in shared.items() if k in setting_names(kind)} | entry
             if "corpus" not in entry:
                 raise InputError("It names no corpus. Add a line such as `corpus: wiki-sample`.")
-        for key in entry.keys() & {"contexts", "stop_words"}:
+        for key in entry.keys() & {"contexts", "stop_words", "words"}:
             _check_word_lists(key, entry[key])
         order = sorted(entry, key=lambda key: (key != "corpus", key == "seed"))
         choices = [_listed(entry[key], key) for key in order]
         if len(rows) + math.prod(map(len, choices)) > MAX_RUNS:
             raise InputError(f"It has over {MAX_RUNS:,} runs. Split it, or search with a sweep.")
-        dims = _listed(entry.get("dim", []))
+        listed = dict(zip(order, choices, strict=True))
         rows += [
-            _Row(name, dict(zip(order, one, strict=True)), dims)
+            _Row(name, dict(zip(order, one, strict=True)), listed)
             for one in itertools.product(*choices)
         ]
     for _, values, _ in rows:

@@ -9,10 +9,9 @@ from typing import Any
 import lexjax
 from lexjax import fingerprint
 from lexjax.errors import InputError, did_you_mean
-from lexjax.methods.settings import SETTINGS
+from lexjax.methods.settings import SETTINGS, SHORT_NAMES, Sharing
 from lexjax.settings import Settings
 
-_BUILT_IN = {name.lower(): name for name in SETTINGS}
 _TRAINER = "lexjax.training.train"
 
 
@@ -26,36 +25,41 @@ class Kind:
     @classmethod
     def named(cls, name: object) -> "Kind":
         name = str(name).strip()
-        if name.lower() in _BUILT_IN:
-            return cls(name.lower())
+        for short, public in SHORT_NAMES.items():
+            if name.lower() in (short, public.lower()):
+                return cls(short)
         module, _, inside = name.replace(":", ".").rpartition(".")
         if not (module and inside):
             raise InputError(
-                f"There is no method {name!r:.60}.{did_you_mean(name.lower()[:60], _BUILT_IN)} "
-                f"Give one of {', '.join(_BUILT_IN)}, or your own as package.module:Class."
+                f"There is no method {name!r:.60}.{did_you_mean(name.lower()[:60], SHORT_NAMES)} "
+                f"Give one of {', '.join(SHORT_NAMES)}, or your own as package.module:Class."
             )
         return cls(f"{module}:{inside}")
 
     @property
     def settings(self) -> type[Settings]:
-        return SETTINGS[_BUILT_IN[self.name]] if self.name in _BUILT_IN else self.load()
+        return SETTINGS[SHORT_NAMES[self.name]] if self.name in SHORT_NAMES else self.load()
 
     @property
     def is_seeded(self) -> bool:
         return self.name != "ppmi"
 
+    @property
+    def sharing(self) -> Sharing | None:
+        return getattr(self.settings, "SHARING", None)
+
     def code(self) -> str:
         """A hash of all the code that decides its vectors."""
-        if self.name in _BUILT_IN:
+        if self.name in SHORT_NAMES:
             return fingerprint.of_code(f"lexjax.methods.{self.name}", _TRAINER)
         # Through `import lexjax`, it may use any other method.
-        others = (f"lexjax.methods.{name}" for name in _BUILT_IN)
+        others = (f"lexjax.methods.{name}" for name in SHORT_NAMES)
         named_in = self.name.partition(":")[0]
         return fingerprint.of_values(fingerprint.of_class(self.load(), named_in, _TRAINER, *others))
 
     def reload(self) -> Any:
         """The class as its files now have it, even if this process imported it before an edit."""
-        if self.name not in _BUILT_IN:
+        if self.name not in SHORT_NAMES:
             for module in fingerprint.by_module(self.name.partition(":")[0]):
                 if module.partition(".")[0] != "lexjax":
                     sys.modules.pop(module, None)
@@ -63,8 +67,8 @@ class Kind:
 
     def load(self) -> Any:
         """The class."""
-        if self.name in _BUILT_IN:
-            return getattr(lexjax, _BUILT_IN[self.name])
+        if self.name in SHORT_NAMES:
+            return getattr(lexjax, SHORT_NAMES[self.name])
         from lexjax.training.method import ClosedForm, Method
 
         module, _, inside = self.name.partition(":")

@@ -80,7 +80,7 @@ class Order:
 
     def work(self) -> Literal["done", "score", "resume", "train"]:
         record = self.record()
-        if record and self._is_met_by(record):
+        if record and self.is_met_by(record):
             return "done"
         if self.run.vectors or (
             (self.store / native.FILE_NAME).is_file() and not self._lacks_curve(record)
@@ -92,7 +92,7 @@ class Order:
         keys = {name: score["key"] for name, score in record.scores.items()}
         return [c for c in self.columns if keys.get(c.name) != c.key(self.words)]
 
-    def _is_met_by(self, record: Record) -> bool:
+    def is_met_by(self, record: Record) -> bool:
         if record.status == "finished":
             has_neighbours = record.neighbours.keys() >= set(self.neighbours)
             return has_neighbours and not (self.unscored(record) or self._lacks_curve(record))

@@ -30,6 +30,8 @@ class Record:
     chosen: dict[str, Any] = dataclasses.field(default_factory=dict)
     """The settings that were filled in or rounded."""
     derived: dict[str, float] = dataclasses.field(default_factory=dict)
+    measures: dict[str, float] = dataclasses.field(default_factory=dict)
+    """What the method measured on held-out text."""
     hardware: dict[str, Any] = dataclasses.field(default_factory=dict)
     versions: dict[str, str] = dataclasses.field(default_factory=dict)
     seconds: dict[str, float] = dataclasses.field(default_factory=dict)

@@ -89,6 +89,7 @@ class Results:
                 "status": record.status,
                 "seconds": record.time,
                 **{task: record.value(task) for task in tasks},
+                **record.measures,
                 **record.settings,
                 "devices": record.run.devices,
             }

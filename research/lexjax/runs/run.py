@@ -12,13 +12,13 @@ from lexjax import fingerprint
 from lexjax.corpus.corpus import Corpus
 from lexjax.corpus.loading import load_corpus
 from lexjax.corpus.settings import CorpusSettings
-from lexjax.errors import InputError, NotFoundError
-from lexjax.methods.settings import SVDSettings
+from lexjax.errors import InputError
+from lexjax.models.sources import deciding_files
 from lexjax.runs.kinds import Kind
 from lexjax.settings import MAX_DEVICES, MAX_SEED, Settings, check_names, setting, split_settings
-from lexjax.vectors import native
 
 MAX_RUNS = 10_000
+_NAMING_FILES = ("pretrained", "words")
 SOURCES = ("method", "corpus")
 
 
@@ -44,7 +44,7 @@ class Run:
     seed: int = 0
     devices: int = 1
     data: str = ""
-    """A hash of the encoded corpus, or of the vectors' file."""
+    """A hash of the encoded corpus and any other input, or of the vectors' file."""
     code: str = ""
 
     @functools.cached_property
@@ -61,10 +61,11 @@ class Run:
     @property
     def family(self) -> str:
         """The same for runs that share a factorisation."""
-        if self.method != "svd":
+        sharing = self.method and Kind(self.method).sharing
+        if not sharing:
             return self.id
-        before = self.settings | dict.fromkeys(SVDSettings.AFTER_FACTORISING)
-        return fingerprint.of_values([before, self.data, self.seed])
+        before = self.settings | dict.fromkeys(sharing.after)
+        return fingerprint.of_values([self.method, before, self.data, self.seed])
 
     def __str__(self) -> str:
         if self.vectors:
@@ -90,13 +91,13 @@ class Resolver:
     def __init__(self) -> None:
         self._corpus = functools.cache(_load)
         self._code = functools.cache(Kind.code)
-        self._file = functools.cache(_hash_of_vectors)
+        self._file = functools.cache(_hash_of_files)
         self._words = functools.cache(_hash_of_words)
 
-    def run(self, values: Mapping[str, Any], dims: Sequence[int] = ()) -> Run:
+    def run(self, values: Mapping[str, Any], listed: Mapping[str, Sequence[Any]] = {}) -> Run:
         """From a method, a corpus and settings, or from vectors.
 
-        `dims` are those of the runs with which it would share a factorisation.
+        `listed` holds the values of the runs with which it could share a factorisation or the like.
         """
         if "vectors" in values:
             path = str(values["vectors"])
@@ -104,8 +105,14 @@ class Resolver:
         kind = Kind.named(values.get("method"))
         method, text, own = checked_settings(kind, values)
         corpus, settings = self.corpus(values), vars(method)
-        if isinstance(method, SVDSettings) and method.rank is None:
-            settings = settings | {"rank": int(max([method.dim, *dims]))}
+        if (sharing := kind.sharing) and settings[sharing.bound] is None:
+            bounded = sharing.after[0]
+            settings = settings | {
+                sharing.bound: int(max([settings[bounded], *listed.get(bounded, [])]))
+            }
+        inputs = [
+            self._file(v) for k, v in settings.items() if k in _NAMING_FILES and isinstance(v, str)
+        ]
         return Run(
             method=kind.name,
             settings=_as_json(settings),
@@ -114,7 +121,7 @@ class Resolver:
             corpus_settings=corpus.settings,
             seed=own.seed if kind.is_seeded else 0,
             devices=own.devices,
-            data=corpus.hash,
+            data=fingerprint.of_values([corpus.hash, *inputs]) if inputs else corpus.hash,
             code=self._code(kind),
         )
 
@@ -141,7 +148,7 @@ class Resolver:
 
     @functools.cached_property
     def _readers(self) -> str:
-        return fingerprint.of_code("lexjax.vectors.vectors")
+        return fingerprint.of_code("lexjax.models.loading")
 
 
 def setting_kinds(kind: Kind) -> tuple[type[Settings], ...]:
@@ -194,14 +201,8 @@ def _hash_of_words(corpus: Corpus) -> str:
     )
 
 
-def _hash_of_vectors(name: str) -> str:
-    path = Path(name).expanduser()
-    path = path / native.FILE_NAME if path.is_dir() else path
-    if not path.is_file():
-        raise NotFoundError(
-            f"{path} does not exist. Name saved vectors, or a word2vec or GloVe file."
-        )
-    return fingerprint.of_file(path)
+def _hash_of_files(name: str) -> str:
+    return fingerprint.of_values(list(map(fingerprint.of_file, deciding_files(name))))
 
 
 def _as_json(values: dict[str, Any]) -> dict[str, Any]:

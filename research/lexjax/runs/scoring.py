@@ -14,9 +14,10 @@ from lexjax.errors import InputError
 from lexjax.evaluation.lexicon import Lexicon
 from lexjax.evaluation.score import Protocol
 from lexjax.evaluation.tasks import Task, load_task, task_files
+from lexjax.models.loading import load
 from lexjax.runs.run import WordList
 from lexjax.settings import check_names
-from lexjax.vectors.vectors import Vectors, load
+from lexjax.vectors.vectors import Vectors
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Column:
     """A hash of its files."""
     code: str
 
+    @functools.lru_cache(maxsize=256)  # noqa: B019
     def key(self, words: WordList) -> str:
         """It changes whenever the same vectors could get another score."""
         return fingerprint.of_values([self.data, vars(self.protocol), words.hash, self.code])[:12]
@@ -87,7 +89,7 @@ def _score(lexicon: Lexicon, column: Column, words: WordList) -> Scored:
     task = column.load()
     outcomes = task.outcomes(lexicon, column.protocol)
     counts = _counted(column, words)
-    counted = np.where(counts, np.nan_to_num(outcomes), np.nan)
+    counted = np.where(counts, np.nan_to_num(outcomes, nan=task.UNANSWERED), np.nan)
     whole = task.score(counted, column.protocol).as_dict()
     summary = whole | {
         "task": column.task,

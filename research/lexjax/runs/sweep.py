@@ -135,7 +135,9 @@ class _Trials:
         own = for_its_method(values, self.sweep.setting_names)
         corpus = refusal = None
         try:
-            run = self.resolver.run(own, self.sweep.examples("dim"))
+            run = self.resolver.run(
+                own, {name: self.sweep.examples(name) for name in self.sweep.varied}
+            )
             corpus = self.resolver.corpus(own).folder
         except LexjaxError as error:  # Values that are each valid may not be so together.
             given = {k: v for k, v in own.items() if k not in ("method", "corpus", "seed")}

@@ -12,6 +12,13 @@ def deal(
 ) -> tuple[Int[np.ndarray, " dealt"], Int[np.ndarray, " dealt"]]:
     """The items that fall to a part, and for each a random number that all of its epoch share."""
     first, last = (items * epochs * p // parts for p in (part, part + 1))
+    return dealt_between(seed, first, last, items)
+
+
+def dealt_between(
+    seed: int, first: int, last: int, items: int
+) -> tuple[Int[np.ndarray, " dealt"], Int[np.ndarray, " dealt"]]:
+    """Like `deal`, for those places in an endless row of epochs."""
     dealt = [np.zeros((2, 0), np.int64)]
     for epoch in range(first // items, -(-last // items)):
         shared, order = _shuffle(seed, epoch, items)

@@ -2,7 +2,7 @@
 
 import abc
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import jax
@@ -33,8 +33,10 @@ class Learned(NamedTuple):
     matrix: Matrix
     model: Mapping[str, np.ndarray] = {}
     subwords: Subwords | None = None
-    ids: Int[np.ndarray, " rows"] | None = None
+    words: Sequence[str] | None = None
     """The words that the rows are of, if not the whole vocabulary."""
+    measures: Mapping[str, float] = {}
+    """Figures on held-out text."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -67,8 +67,8 @@ class Training:
 
     def _identity(self) -> Any:
         plan = self.plan
-        begun_from = self.start and fingerprint.of_arrays(
-            jax.tree.leaves((self.snapshot, plan.data))
+        begun_from = fingerprint.of_arrays(
+            jax.tree.leaves((plan.data, self.start and self.snapshot))
         )
         code = fingerprint.of_class(type(plan.method), __name__)
         settings = dataclasses.asdict(plan.method)

@@ -6,6 +6,8 @@ import importlib.metadata
 import os
 from typing import Any
 
+import numpy as np
+
 from lexjax.corpus.corpus import Corpus
 from lexjax.settings import Settings
 from lexjax.training.hardware import Hardware
@@ -26,8 +28,9 @@ def package(
     facts: dict[str, Any],
 ) -> Vectors:
     words, counts = corpus.vocabulary.words, corpus.vocabulary.counts + corpus.vocabulary.earlier
-    if learned.ids is not None:
-        words, counts = tuple(words[i] for i in learned.ids), counts[learned.ids]
+    if learned.words is not None:
+        known = dict(zip(words, counts.tolist(), strict=True))
+        words, counts = tuple(learned.words), np.array([known.get(w, 0) for w in learned.words])
     info = {
         "method": type(method).__name__,
         "settings": dataclasses.asdict(method),
@@ -40,6 +43,7 @@ def package(
             "devices": devices,
             "xla_flags": os.environ.get("XLA_FLAGS"),
         },
+        "measures": dict(learned.measures),
         "versions": dict(versions()),
     }
     return Vectors(

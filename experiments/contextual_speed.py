@@ -1,0 +1,128 @@
+"""How fast are the masked LM and the BERT encoder, against `transformers` under PyTorch?
+
+    python experiments/contextual_speed.py [--out FOLDER] [CASE ...]
+
+On a GPU it uses the gpu preset. It writes to results/contextual-speed. See
+docs/contextual.md.
+"""
+
+import argparse
+import dataclasses
+import importlib.metadata
+import itertools
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # The peer needs the GPU too.
+
+import jax
+import numpy as np
+
+import lexjax as lx
+from lexjax.datasets.catalogue import DATASETS
+from lexjax.datasets.finding import find
+from lexjax.files import read_text
+from lexjax.threads import usable_cores
+from lexjax.training.hardware import Hardware
+
+HERE = Path(__file__).parent
+PEER = HERE / "peers" / "run_transformers.py"
+BERT = "google-bert/bert-base-uncased"
+ON_CPU = jax.default_backend() == "cpu"
+PEER_EPOCHS = 0.04 if ON_CPU else 1.0
+PEER_RATE = 1e-3 if ON_CPU else 5e-4
+SAME_SHAPE = lx.MaskedLM(
+    preset="laptop" if ON_CPU else "gpu", architecture="bert", words=10, learning_rate=PEER_RATE
+)
+
+
+def python(*arguments: object) -> tuple[float, str]:
+    started = time.perf_counter()
+    printed = subprocess.check_output([sys.executable, *map(str, arguments)], text=True)
+    return time.perf_counter() - started, printed
+
+
+def ours(method: lx.MaskedLM, corpus: lx.Corpus) -> dict[str, float]:
+    info = lx.train(method, corpus, progress=False).info
+    return {
+        "tokens": info["derived"]["tokens"],
+        "seconds": info["seconds"]["training"],
+        "loss": info["measures"]["loss"],
+    }
+
+
+def training(folder: Path) -> str:
+    """The peer trains on the very sequences that lexjax does."""
+    corpus, same = lx.load_corpus("wiki8"), dataclasses.replace(SAME_SHAPE, epochs=PEER_EPOCHS)
+    plan = same.prepare(corpus, Hardware.find())
+    batches = np.concatenate([plan.read(0, part).ids[:, 0] for part in range(plan.rounds)])
+    text = plan.notes.held_out
+    held_out = text.read(text.stride * np.arange(len(text) // 16 * 16)).ids.reshape(
+        -1, 16, text.length
+    )
+    np.savez(folder / "sequences.npz", batches=batches, held_out=held_out)
+
+    def peer(compiled: bool) -> dict[str, float]:
+        settings = json.dumps(vars(plan.method) | {"compile": compiled})
+        return json.loads(python(PEER, "train", folder / "sequences.npz", settings)[1])
+
+    rows = {"`BertForMaskedLM`": peer(False), "lexjax, the same shape": ours(same, corpus)}
+    default = lx.MaskedLM(preset=same.preset, words=10, epochs=PEER_EPOCHS / 2)
+    rows["lexjax's own architecture, half the tokens"] = ours(default, corpus)
+    if not ON_CPU:
+        rows["`BertForMaskedLM` under `torch.compile`"] = peer(True)
+    theirs = next(r["tokens"] / r["seconds"] for r in rows.values())
+    lines = [
+        f"| {name} | {r['tokens']:,} | {r['seconds']:.1f} | {r['tokens'] / r['seconds']:,.0f} | "
+        f"{r['tokens'] / r['seconds'] / theirs:.2f}x | {r['loss']:.3f} |"
+        for name, r in rows.items()
+    ]
+    heading = "| Training on wiki8 | Tokens | Seconds | Tokens/s | Ratio | Held-out loss |"
+    return "\n".join([heading, "|---" * 6 + "|", *lines])
+
+
+def encoding(folder: Path) -> str:
+    articles = read_text(find(DATASETS["wiki-articles"])[0]).split("\n")[:200]
+    sentences = (s for a in articles for s in re.split(r"(?<=\.) |\n", json.loads(a)["text"]))
+    chosen = itertools.islice((s for s in sentences if 0 < len(s.split()) < 200), 5000)
+    (file := folder / "sentences.txt").write_text("\n".join(chosen))
+    lx.load_encoder(BERT)  # So that neither side downloads it while timed.
+    code = "import sys, lexjax; lexjax.load_encoder(sys.argv[1]).encode(open(sys.argv[2]))"
+    mine, theirs = python("-c", code, BERT, file)[0], python(PEER, "encode", BERT, file)[0]
+    return (
+        "| Encoding, whole processes | lexjax, s | `transformers`, s | Ratio |\n|---|---|---|---|\n"
+        f"| BERT-base on 5,000 sentences | {mine:.0f} | {theirs:.0f} | {theirs / mine:.2f}x |"
+    )
+
+
+def main() -> None:
+    cases: dict[str, Any] = {"training": training, "encoding": encoding}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(cases))
+    parser.add_argument("--out", type=Path, default=HERE.parent / "results" / "contextual-speed")
+    options = parser.parse_args()
+    if options.cases - cases.keys():
+        parser.error(f"The cases are: {', '.join(cases)}.")
+    options.out.mkdir(parents=True, exist_ok=True)
+    versions = [f"{n} {importlib.metadata.version(n)}" for n in ("jax", "torch", "transformers")]
+    machine = ", ".join([jax.devices()[0].device_kind, f"{usable_cores()} cores", *versions])
+    for name in options.cases or cases:
+        with tempfile.TemporaryDirectory() as folder:
+            table = cases[name](Path(folder))
+        page = (
+            f"Written by `python experiments/contextual_speed.py {name}`; [the method]"
+            f"(../../docs/contextual.md#speed). Measured on: {machine}.\n\n{table}\n"
+        )
+        (options.out / f"{name}-{jax.default_backend()}.md").write_text(page)
+        print(page)
+
+
+if __name__ == "__main__":
+    main()

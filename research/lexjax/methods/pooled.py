@@ -1,0 +1,80 @@
+"""Static vectors from a contextual model (Bommasani, Davis and Cardie 2020)."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from jaxtyping import Float
+
+from lexjax import fingerprint
+from lexjax.corpus import cache
+from lexjax.corpus.corpus import Corpus
+from lexjax.errors import InputError
+from lexjax.files import read_text
+from lexjax.methods.settings import PooledSettings, PoolingSettings
+from lexjax.models.loading import load_network, reference_to
+from lexjax.models.sources import deciding_files, is_checkpoint
+from lexjax.training.method import ClosedForm, Learned
+from lexjax.vectors.pooling import pooled
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Pooled(PooledSettings, ClosedForm):
+    """A word's vector is the mean of its vectors at one layer, over places in the corpus."""
+
+    def solve(self, corpus: Corpus, seed: int) -> Learned:
+        words, network = listed_words(self, corpus), load_network(self.pretrained)
+        network.checked(self.layer)
+        seed *= bool(self.examples)
+        if self.depth is None:
+            (matrix,) = pooled(network, words, [self.layer], corpus, self.examples, seed)
+        else:
+            layers = range(min(self.depth, network.last_layer) + 1)
+            files = list(map(fingerprint.of_file, deciding_files(self.pretrained)))
+            deciding = [
+                fingerprint.of_class(type(self)),
+                files,
+                words,
+                self.examples,
+                layers.stop,
+                seed,
+            ]
+            matrix = cache.shared(
+                corpus.folder / f"layers-{fingerprint.of_values(deciding)}",
+                lambda folder: np.load(folder / "layers.npy", "r"),
+                lambda folder: np.save(
+                    folder / "layers", pooled(network, words, layers, corpus, self.examples, seed)
+                ),
+            )[self.layer]
+        model = (
+            reference_to(self.pretrained) if is_checkpoint(self.pretrained) else network.to_arrays()
+        )
+        return word_vectors(self, words, matrix)._replace(model=model)
+
+
+def listed_words(settings: PoolingSettings, corpus: Corpus) -> Sequence[str]:
+    """The corpus's most frequent words, or those of a list, in the corpus's normalisation."""
+    if isinstance(settings.words, int):
+        return corpus.vocabulary.words[: settings.words]
+    listed = settings.words
+    if isinstance(listed, str):
+        listed = tuple(read_text(Path(listed).expanduser()).split())
+    if not listed:
+        raise InputError(
+            "words is an empty list. Name some, or give how many of the most frequent."
+        )
+    if not (tokenizer := corpus.tokenizer):
+        return list(dict.fromkeys(listed))
+    for word in listed:
+        if tokenizer(word) != [tokenizer.normalize(word)]:
+            raise InputError(
+                f"{word!r:.40} is not one word as this corpus is split. Leave it out of words."
+            )
+    return list(dict.fromkeys(map(tokenizer.normalize, listed)))
+
+
+def word_vectors(
+    settings: PoolingSettings, words: Sequence[str], matrix: Float[np.ndarray, "words dim"]
+) -> Learned:
+    return Learned(matrix - matrix.mean(axis=0) * (settings.centre and len(words) > 1), words=words)

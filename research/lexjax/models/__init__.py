@@ -1,0 +1,1 @@
+"""Flax networks, their vocabularies and their weight files."""

@@ -1,0 +1,58 @@
+"""Where a pretrained model's files are: in a folder, or on the Hugging Face Hub."""
+
+import os
+from pathlib import Path
+
+from lexjax.errors import NotFoundError
+from lexjax.extras import require
+from lexjax.files import PathLike
+from lexjax.vectors import native
+
+CONFIG, WEIGHTS = "config.json", "model.safetensors"
+_OF_A_TOKENIZER = ("tokenizer.json", "tokenizer_config.json", "vocab.txt")
+# Other names need hf: before them, so that a mistyped path is never sent anywhere.
+_PUBLISHERS = ("google-bert/", "sentence-transformers/")
+
+
+def is_checkpoint(name: PathLike) -> bool:
+    """Whether it names a model in Hugging Face's format, rather than saved vectors."""
+    path = Path(name).expanduser()
+    if path.exists():
+        return (path / CONFIG).is_file() and not (path / native.FILE_NAME).exists()
+    return os.fspath(name).startswith(("hf:", *_PUBLISHERS))
+
+
+def checkpoint_file(name: PathLike, file: str) -> Path | None:
+    """It is downloaded once, into Hugging Face's own cache. None if the model has no such file."""
+    if (folder := Path(name).expanduser()).exists():
+        return folder / file if (folder / file).is_file() else None
+    require("huggingface_hub", "contextual")
+    import huggingface_hub as hub
+
+    repository = os.fspath(name).removeprefix("hf:")
+    try:
+        cached = hub.try_to_load_from_cache(repository, file)
+        cached = hub.hf_hub_download(repository, file) if cached is None else cached
+        return Path(cached) if isinstance(cached, str) else None
+    except hub.errors.RemoteEntryNotFoundError:
+        return None
+    except (OSError, ValueError, hub.errors.HfHubHTTPError) as error:
+        raise NotFoundError(
+            f"Could not download {file} of {repository} ({type(error).__name__}). Check the name "
+            "and the network, or give a folder that holds the model."
+        ) from error
+
+
+def deciding_files(name: PathLike) -> list[Path]:
+    """The files whose content is that of those vectors or that model."""
+    path = Path(name).expanduser()
+    if is_checkpoint(name):
+        found = (checkpoint_file(name, file) for file in (CONFIG, WEIGHTS, *_OF_A_TOKENIZER))
+        return [file for file in found if file]
+    path = path / native.FILE_NAME if path.is_dir() else path
+    if not path.is_file():
+        raise NotFoundError(
+            f"{path} does not exist. Name saved vectors, a word2vec or GloVe file, or a BERT model "
+            "as a folder or hf:NAME."
+        )
+    return [path]
