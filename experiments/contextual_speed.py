@@ -36,7 +36,7 @@ HERE = Path(__file__).parent
 PEER = HERE / "peers" / "run_transformers.py"
 BERT = "google-bert/bert-base-uncased"
 ON_CPU = jax.default_backend() == "cpu"
-PEER_EPOCHS = 0.04 if ON_CPU else 1.0
+PEER_EPOCHS = 0.02 if ON_CPU else 1.0
 PEER_RATE = 1e-3 if ON_CPU else 5e-4
 SAME_SHAPE = lx.MaskedLM(
     preset="laptop" if ON_CPU else "gpu", architecture="bert", words=10, learning_rate=PEER_RATE

@@ -39,8 +39,21 @@ def lexjax(*arguments: object, cache: Path | None = None) -> float:
     return speed.measure("-m", "lexjax", *arguments, cache=cache)[0]["seconds"]
 
 
-def against_gensim(folder: Path) -> Lines:
-    """gensim's time does not depend on the rate, so it runs one of the three, which is tripled."""
+def gensim_loop(folder: Path) -> dict[str, float]:
+    """Its time does not depend on the rate, so it runs one of the three."""
+    speed.write_texts(folder)
+    task, pairs = load_task("men-dev"), folder / "pairs.tsv"
+    rated = zip(task.pairs, task.ratings, strict=True)
+    pairs.write_text("".join(f"{a}\t{b}\t{rating}\n" for (a, b), rating in rated))
+    trials = list(itertools.product(GRID["learning_rate"][:1], GRID["subsample"], GRID["window"]))
+    text = folder / speed_cases.LONG_LINES
+    cost, printed = speed.measure(
+        speed.PEERS / "run_gensim.py", "loop", text, pairs, json.dumps(trials)
+    )
+    return {"seconds": cost["seconds"], "score": statistics.mean(json.loads(printed))}
+
+
+def sgns_sweep(folder: Path) -> dict[str, float]:
     speed.write_texts(folder)
     fixed = {
         "method": "sgns",
@@ -48,28 +61,24 @@ def against_gensim(folder: Path) -> Lines:
         "negatives": 5,
         "epochs": 5,
     }
-    ours = lexjax("sweep", sweep_file(folder, fixed, GRID), "--out", folder / "out")
+    seconds = lexjax("sweep", sweep_file(folder, fixed, GRID), "--out", folder / "out")
     frame = lx.load_results(folder / "out").to_pandas()
-    rate, task = GRID["learning_rate"][0], load_task("men-dev")
-    pairs = folder / "pairs.tsv"
-    pairs.write_text(
-        "".join(f"{a}\t{b}\t{r}\n" for (a, b), r in zip(task.pairs, task.ratings, strict=True))
-    )
-    trials = [[rate, *rest] for rest in itertools.product(GRID["subsample"], GRID["window"])]
-    text = folder / speed_cases.LONG_LINES
-    cost, printed = speed.measure(
-        speed.PEERS / "run_gensim.py", "loop", text, pairs, json.dumps(trials)
-    )
-    theirs = cost["seconds"] * len(GRID["learning_rate"])
-    scores = (
-        frame[frame.learning_rate == rate]["men-dev"].mean(),
-        statistics.mean(json.loads(printed)),
-    )
+    return {
+        "seconds": seconds,
+        "score": frame[frame.learning_rate == GRID["learning_rate"][0]]["men-dev"].mean(),
+    }
+
+
+def side_by_side(ours: dict[str, float], theirs: dict[str, float]) -> Lines:
+    whole = theirs["seconds"] * len(GRID["learning_rate"])
     return [
-        ["12 trials of SGNS on wiki8, scoring included", f"{ours:.0f} s"],
-        ["The same in a gensim loop", f"{theirs:.0f} s (4 trials took {cost['seconds']:.0f} s)"],
-        ["Ratio", f"**{theirs / ours:.1f}x**"],
-        ["Mean MEN dev of those 4 trials, lexjax / gensim", "{:.3f} / {:.3f}".format(*scores)],
+        ["12 trials of SGNS on wiki8, scoring included", f"{ours['seconds']:.0f} s"],
+        ["The same in a gensim loop", f"{whole:.0f} s (4 trials took {theirs['seconds']:.0f} s)"],
+        ["Ratio", f"**{whole / ours['seconds']:.1f}x**"],
+        [
+            "Mean MEN dev of those 4, lexjax / gensim",
+            f"{ours['score']:.3f} / {theirs['score']:.3f}",
+        ],
     ]
 
 
@@ -122,8 +131,9 @@ def many_records(folder: Path) -> Lines:
     ]
 
 
-CASES: dict[str, Callable[[Path], Lines]] = {
-    "gensim": against_gensim,
+CASES: dict[str, Callable[[Path], Any]] = {
+    "sgns": sgns_sweep,
+    "gensim": gensim_loop,
     "svd": svd_grid,
     "done": finished_experiment,
     "report": many_records,
@@ -141,15 +151,19 @@ def main() -> None:
     figures = json.loads(file.read_text()) if file.exists() else {}
     for name in chosen:
         with tempfile.TemporaryDirectory() as folder:
-            figures[name] = {"lines": CASES[name](Path(folder)), "machine": speed.machine()}
+            figures[name] = {"found": CASES[name](Path(folder)), "machine": speed.machine()}
         file.write_text(json.dumps(figures, indent=1) + "\n")
-    cases = [figures[name] for name in CASES if name in figures]
+    found = {name: figures[name]["found"] for name in CASES if name in figures}
+    sides = [found.pop(name, None) for name in ("sgns", "gensim")]
+    lines = (side_by_side(*sides) if all(sides) else []) + [
+        x for some in found.values() for x in some
+    ]
     page = (
         "# Sweeps, finished experiments and reports\n\n"
         "Written by `python experiments/sweep_speed.py`; [the method](../../docs/speed.md#sweeps). "
-        f"Measured on: {'; '.join(sorted({case['machine'] for case in cases}))}.\n\n"
+        f"Measured on: {'; '.join(sorted({case['machine'] for case in figures.values()}))}.\n\n"
         "| Case | Figure |\n|---|---|\n"
-    ) + "".join(f"| {' | '.join(line)} |\n" for case in cases for line in case["lines"])
+    ) + "".join(f"| {' | '.join(line)} |\n" for line in lines)
     (RESULTS / "README.md").write_text(page)
     print(page)
 

@@ -8,6 +8,7 @@ import pytest
 import lexjax as lx
 from lexjax.models import bilm, packing, transformer
 from lexjax.models.network import Network
+from lexjax.models.products import product
 from lexjax.models.spelling import Characters, WordPieces
 from lexjax.training.sequences import Text
 
@@ -33,6 +34,17 @@ def test_a_packed_text_is_as_it_would_be_alone_and_masked_places_as_all(is_bert)
     np.testing.assert_allclose(alone, every[:, [7, 4]], atol=1e-5)
     reordered = logits(weights, ids[:, [0, 1, 2, 5, 4, 3, 6, 7]], SEGMENTS, np.arange(8)[None])
     assert np.abs(reordered - every)[0, 4].max() > 1e-4
+
+
+@pytest.mark.parametrize("outputs", [2, 9])
+def test_the_quick_product_has_the_gradient_of_the_plain_one(outputs):
+    x, kernel = jax.random.normal(KEY, (3, 4, 5)), jax.random.normal(KEY, (5, outputs))
+    quick, plain = (
+        jax.grad(lambda *pair, f=f: jnp.sin(f(*pair)).sum(), (0, 1))(x, kernel)
+        for f in (product, jnp.matmul)
+    )
+    for got, expected in zip(quick, plain, strict=True):
+        np.testing.assert_allclose(got, expected, atol=1e-5)
 
 
 def test_elmo_sees_neither_its_target_nor_another_document():

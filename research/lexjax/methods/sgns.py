@@ -92,6 +92,12 @@ class SGNS(SGNSSettings, Word2Vec):
         """All of a word's pairs come at once, so those of a wide window would overshoot."""
         return self.learning_rate * min(1, 1 / self.window_weight)
 
+    @property
+    def block_length(self) -> int:
+        """A narrow window loses nothing in a short block, whose products cost half as much."""
+        is_narrow = self.window <= 3 and self.objective == "negative"
+        return 8 if is_narrow else super().block_length
+
     def layout(self, batch_size: int) -> Layout:
         blocks = max(1, round(batch_size / self.block_length))
         return Layout(blocks, self.block_length, halo=self.window if self.is_textbook else 0)

@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
+from lexjax.models.products import Dense, product
 from lexjax.models.spelling import Characters
 
 Hidden = Float[Array, "rows width dim"]
@@ -46,14 +47,14 @@ class WordEncoder(nn.Module):
             room = spellings.shape[-1] - width + 1
             windows = jnp.concatenate([characters[..., i : i + room, :] for i in range(width)], -1)
             responses.append(
-                nn.Dense(max(1, round(s.filters * share)), dtype=s.dtype)(windows).max(axis=-2)
+                Dense(max(1, round(s.filters * share)), dtype=s.dtype)(windows).max(axis=-2)
             )
         x = nn.relu(jnp.concatenate(responses, axis=-1))
         for _ in range(_HIGHWAYS):
-            gates, changed = jnp.split(nn.Dense(2 * x.shape[-1], dtype=s.dtype)(x), 2, axis=-1)
+            gates, changed = jnp.split(Dense(2 * x.shape[-1], dtype=s.dtype)(x), 2, axis=-1)
             carried = nn.sigmoid(gates + 1)
             x = carried * x + (1 - carried) * nn.relu(changed)
-        return nn.LayerNorm(dtype=jnp.float32)(nn.Dense(s.dim // 2, dtype=s.dtype)(x))
+        return nn.LayerNorm(dtype=jnp.float32)(Dense(s.dim // 2, dtype=s.dtype)(x))
 
 
 class LSTM(nn.Module):
@@ -73,14 +74,14 @@ class LSTM(nn.Module):
             state: tuple[Array, Array], now: tuple[Array, Array]
         ) -> tuple[tuple[Array, Array], Array]:
             cells, output = (jnp.where(now[1][:, None], 0, part) for part in state)
-            gates = (now[0] + output @ recurrent).astype(jnp.float32)
+            gates = (now[0] + product(output, recurrent)).astype(jnp.float32)
             enter, forget, candidate, show = jnp.split(gates, 4, axis=-1)
             cells = nn.sigmoid(forget + 1) * cells + nn.sigmoid(enter) * jnp.tanh(candidate)
-            output = (nn.sigmoid(show) * jnp.tanh(cells)).astype(s.dtype) @ projection
+            output = product((nn.sigmoid(show) * jnp.tanh(cells)).astype(s.dtype), projection)
             return (cells, output), output
 
         start = jnp.zeros((x.shape[1], s.cells)), jnp.zeros(x.shape[1:], s.dtype)
-        inputs = nn.Dense(4 * s.cells, dtype=s.dtype)(x)
+        inputs = Dense(4 * s.cells, dtype=s.dtype)(x)
         return jax.lax.scan(step, start, (inputs, is_first))[1].astype(jnp.float32)
 
 

@@ -13,6 +13,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
+from lexjax.models.products import Dense
+
 Hidden = Float[Array, "rows width dim"]
 Places = Int[Array, "rows width"]
 _INIT = nn.initializers.normal(0.02)
@@ -37,7 +39,7 @@ class Shape:
         init = (
             _INIT if self.is_bert else nn.initializers.variance_scaling(1 / 3, "fan_in", "uniform")
         )
-        return nn.Dense(features, self.is_bert, dtype=self.dtype, kernel_init=init, name=name)
+        return Dense(features, self.is_bert, dtype=self.dtype, kernel_init=init, name=name)
 
     def norm(self, name: str) -> nn.LayerNorm:
         return nn.LayerNorm(self.epsilon, jnp.float32, use_bias=self.is_bert, name=name)
