@@ -2,8 +2,8 @@
 # `lexjax run experiments/contextual.yaml` writes results/contextual/.
 corpus: wiki8
 methods:
-  - {method: mlm, name: masked LM, epochs: 0.3}
-  - {method: elmo, name: ELMo, epochs: 0.3}
+  - {method: mlm, name: masked LM, epochs: 0.15}
+  - {method: elmo, name: ELMo, epochs: 0.22}
   - {method: mlm, name: untrained masked LM, epochs: 1.0e-6}
   - {method: elmo, name: untrained ELMo, epochs: 1.0e-6}
-tasks: [men-test, ws353, simlex, google, scws, wic]
+tasks: [men-test, ws353, simlex, google, wic]

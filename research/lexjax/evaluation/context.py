@@ -107,9 +107,8 @@ def encoded(
 
 
 def _are_known(pairs: Pairs, lexicon: Lexicon) -> Bool[np.ndarray, " pairs"]:
-    return np.reshape(lexicon.can_read(use.word for pair in pairs for use in pair), (-1, 2)).all(
-        axis=1
-    )
+    known = lexicon.can_read(use.word for pair in pairs for use in pair)
+    return known[::2] & known[1::2]
 
 
 def _cosines(pairs: Pairs, lexicon: Lexicon) -> Float[np.ndarray, " pairs"]:

@@ -1,7 +1,7 @@
 """A masked language model (Devlin et al. 2019, arXiv:1810.04805)."""
 
 import dataclasses
-from typing import Self
+from typing import Any, Self
 
 import jax
 import jax.numpy as jnp
@@ -120,7 +120,12 @@ class MaskedLM(MaskedLMSettings, Neural):
             )
         # A gated layer has three matrices, so it is two thirds as wide for the same cost.
         inner = 4 * self.dim if is_bert else 32 * max(1, round(self.dim / 12))
-        sizes = {"pieces": pieces, "dim": self.dim, "layers": self.layers, "heads": heads}
+        sizes: dict[str, Any] = {
+            "pieces": pieces,
+            "dim": self.dim,
+            "layers": self.layers,
+            "heads": heads,
+        }
         return Shape(**sizes, inner=inner, length=self.length, is_bert=is_bert)
 
     def init_weights(self, data: Data, key: PRNGKeyArray) -> PyTree:

@@ -74,7 +74,7 @@ class Batch(NamedTuple):
 class Sums(NamedTuple):
     """Over the predictions of a batch."""
 
-    count: Float[Array, ""]
+    predictions: Float[Array, ""]
     loss: Float[Array, ""]
     accuracy: Float[Array, ""]
     unigram_loss: Float[Array, ""]
@@ -93,7 +93,7 @@ class Neural(NeuralSettings, Method):
 
     @abc.abstractmethod
     def predict(self, weights: PyTree, batch: Batch, data: Data, exact: bool) -> Sums:
-        """Only its count and loss are used in training, where the loss need not be `exact`."""
+        """Training uses only the loss and the number of predictions, and need not be `exact`."""
 
     def prepare(self, corpus: Corpus, hardware: Hardware) -> Plan:
         if corpus.documents >= len(corpus) and np.diff(corpus.document_ends, prepend=0).max() < 2:
@@ -162,7 +162,7 @@ class Neural(NeuralSettings, Method):
         def slopes(part: Batch) -> tuple[PyTree, Loss]:
             def total(weights: PyTree) -> tuple[Array, Loss]:
                 sums = self.predict(weights, part, data, exact=False)
-                return sums.loss, Loss(sums.loss, sums.count)
+                return sums.loss, Loss(sums.loss, sums.predictions)
 
             return jax.grad(total, has_aux=True)(state.weights)
 
@@ -172,7 +172,7 @@ class Neural(NeuralSettings, Method):
         if self.accumulate == 1:
             gradients, loss = slopes(jax.tree.map(lambda x: x[0], batch))
         else:
-            nothing = jax.tree.map(jnp.zeros_like, (state.weights, Loss(0.0, 0.0)))
+            nothing = jax.tree.map(jnp.zeros_like, (state.weights, Loss(*jnp.zeros(2))))
             (gradients, loss), _ = jax.lax.scan(add, nothing, batch)
         # Divided by the count this is the mean's gradient, whose norm is then at most `clip`.
         scale = 1 / jnp.maximum(
@@ -212,7 +212,7 @@ class Neural(NeuralSettings, Method):
             Batch(text.read(b), fold_in(seeded(jnp.uint32(0)), n)) for n, b in enumerate(begins)
         )
         found = [_predict(self, weights, batch, data) for batch in batches]
-        count, *sums = np.sum(jax.device_get(found), axis=0, dtype=np.float64).tolist()
+        count, *sums = np.array(jax.device_get(found), np.float64).sum(axis=0).tolist()
         return {
             name: total / max(count, 1) for name, total in zip(Sums._fields[1:], sums, strict=True)
         }

@@ -17,6 +17,7 @@ from lexjax.errors import InputError
 from lexjax.models import bilm, packing, transformer
 from lexjax.models.spelling import MASK, Characters, WordPieces
 from lexjax.settings import check_range
+from lexjax.threads import map_ahead
 from lexjax.vectors.encoder import Encoder
 
 KEY = "network"
@@ -87,13 +88,22 @@ class Network(Encoder):
         table = np.concatenate([units, frame[::-1], np.zeros((1, *units.shape[1:]), np.int32)])
         owners = np.repeat(np.arange(len(counts)), counts)
         found = np.zeros((len(layers), len(counts), self.dim), np.float32)
-        for sources, segments, is_kept in packing.batches(lengths, shape.length, bool(len(frame))):
-            hidden = _hidden(self.module, tuple(layers), self._variables, table[sources], segments)
+        variables = self._variables
+
+        def run(batch: packing.Batch) -> tuple[packing.Batch, list[np.ndarray]]:
+            hidden = _hidden(
+                self.module, tuple(layers), variables, table[batch.sources], batch.segments
+            )
+            return batch, jax.device_get(hidden)
+
+        # Two at a time, so that one's small operations overlap the other's large ones.
+        batches = packing.batches(lengths, shape.length, bool(len(frame)))
+        for (sources, _, is_kept), hidden in map_ahead(run, batches):
             words, slots = np.unique(owners[sources[is_kept]], return_inverse=True)
             shares = (1 / counts[words[slots]]).astype(np.float32), (slots, np.flatnonzero(is_kept))
             averaging = sparse.csr_array(shares, (len(words), sources.size))
             for total, states in zip(found, hidden, strict=True):
-                total[words] += averaging @ np.asarray(states).reshape(-1, self.dim)
+                total[words] += averaging @ states.reshape(-1, self.dim)
         return found
 
     def _spell(

@@ -9,7 +9,7 @@ from jaxtyping import Int
 
 UNUSED = -1
 OPENING, CLOSING = -2, -3
-_USUAL_WIDTH = 64
+_USUAL_WIDTH = 128
 _UNITS_AT_ONCE = 2048
 
 
@@ -51,9 +51,7 @@ def batches(lengths: Sequence[int], most: int, is_framed: bool) -> Iterator[Batc
             by_width[min(most, max(_USUAL_WIDTH, power_of_two(size)))].append((size, window))
     for width, sized in by_width.items():
         rows = _filled(sized, width)
-        height = max(1, _UNITS_AT_ONCE // width)
-        if len(rows) < height:
-            height = 1 if len(rows) <= 4 else height
+        height = max(1, _UNITS_AT_ONCE // width) if len(rows) * width > 2 * _UNITS_AT_ONCE else 1
         for first in range(0, len(rows), height):
             yield _batch(rows[first : first + height], (height, width), is_framed)
 

@@ -144,9 +144,6 @@ _longest.def_vmap(lambda _size, _batched, steps: (_longest(steps.max(axis=0)), F
 _initial_state = jax.jit(initial_state)
 
 
-OPTIONS: dict[str, Any] = {}
-
-
 @functools.cache
 def _compiled(together: bool, one_core: bool) -> tuple[Callable[..., Any], Callable[..., Any]]:
     """`train_part` and `merge`."""
@@ -159,10 +156,9 @@ def _compiled(together: bool, one_core: bool) -> tuple[Callable[..., Any], Calla
         train = jax.vmap(train, (0, 0, 0, 0, 0, None, None))
         merge = jax.vmap(merge, (0, 0, 0, 0, None))
     # Replicas already fill the cores, so spreading one's operations over them only adds waiting.
-    options = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"} if one_core else OPTIONS
-    return jax.jit(train, donate_argnums=1, compiler_options=options), jax.jit(
-        merge, donate_argnums=1, compiler_options=OPTIONS
-    )
+    options = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"} if one_core else None
+    train = jax.jit(train, donate_argnums=1, compiler_options=options)
+    return train, jax.jit(merge, donate_argnums=1)
 
 
 @jax.jit
