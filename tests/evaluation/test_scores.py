@@ -128,10 +128,13 @@ def test_scores_equal_gensims(data_folder, write, name):
         _, spearman, _ = theirs.evaluate_word_pairs(file, dummy4unknown=True)
         assert score.overall == pytest.approx(spearman[0], abs=1e-6), task.name
 
-    questions = data_folder / "benchmarks/analogy/questions-words.txt"
-    for limit in 300_000, 5000:
+    whole = data_folder / "benchmarks/analogy/questions-words.txt"
+    lines = enumerate(whole.read_text().splitlines(keepends=True))
+    # gensim takes half a minute over all the questions and all the words.
+    some = write("some.txt", "".join(line for n, line in lines if n % 7 == 0 or line[0] == ":"))
+    for limit, questions in (300_000, some), (5000, whole):
         accuracy, sections = theirs.evaluate_word_analogies(questions, restrict_vocab=limit)
-        (score,) = lx.evaluate(ours, "google", restrict_vocab=limit)
+        (score,) = lx.evaluate(ours, questions, restrict_vocab=limit)
         assert score.value == pytest.approx(accuracy, abs=1e-6)
         assert [(s.task, np.nansum(s.outcomes), s.answered) for s in score.sections] == [
             (s["section"], len(s["correct"]), len(s["correct"] + s["incorrect"]))
