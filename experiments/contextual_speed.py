@@ -17,6 +17,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -58,8 +59,8 @@ def ours(method: lx.MaskedLM, corpus: lx.Corpus) -> dict[str, float]:
     }
 
 
-def training(folder: Path) -> str:
-    """The peer trains on the very sequences that lexjax does."""
+def training(folder: Path) -> Iterator[str]:
+    """The lines of a table. The peer trains on the very sequences that lexjax does."""
     corpus, same = lx.load_corpus("wiki8"), dataclasses.replace(SAME_SHAPE, epochs=PEER_EPOCHS)
     plan = same.prepare(corpus, Hardware.find())
     batches = np.concatenate([plan.read(0, part).ids[:, 0] for part in range(plan.rounds)])
@@ -73,22 +74,26 @@ def training(folder: Path) -> str:
         settings = json.dumps(vars(plan.method) | {"compile": compiled})
         return json.loads(python(PEER, "train", folder / "sequences.npz", settings)[1])
 
-    rows = {"`BertForMaskedLM`": peer(False), "lexjax, the same shape": ours(same, corpus)}
     default = lx.MaskedLM(preset=same.preset, words=10, epochs=PEER_EPOCHS / 2)
-    rows["lexjax's own architecture, half the tokens"] = ours(default, corpus)
+    theirs = peer(False)
+
+    def line(name: str, run: dict[str, float]) -> str:
+        speed = run["tokens"] / run["seconds"]
+        return (
+            f"| {name} | {run['tokens']:,} | {run['seconds']:.1f} | {speed:,.0f} | "
+            f"{speed * theirs['seconds'] / theirs['tokens']:.2f}x | {run['loss']:.3f} |"
+        )
+
+    yield "| Training on wiki8 | Tokens | Seconds | Tokens/s | Ratio | Held-out loss |"
+    yield "|---" * 6 + "|"
+    yield line("`BertForMaskedLM`", theirs)
+    yield line("lexjax, the same shape", ours(same, corpus))
+    yield line("lexjax's own architecture, half the tokens", ours(default, corpus))
     if not ON_CPU:
-        rows["`BertForMaskedLM` under `torch.compile`"] = peer(True)
-    theirs = next(r["tokens"] / r["seconds"] for r in rows.values())
-    lines = [
-        f"| {name} | {r['tokens']:,} | {r['seconds']:.1f} | {r['tokens'] / r['seconds']:,.0f} | "
-        f"{r['tokens'] / r['seconds'] / theirs:.2f}x | {r['loss']:.3f} |"
-        for name, r in rows.items()
-    ]
-    heading = "| Training on wiki8 | Tokens | Seconds | Tokens/s | Ratio | Held-out loss |"
-    return "\n".join([heading, "|---" * 6 + "|", *lines])
+        yield line("`BertForMaskedLM` under `torch.compile`", peer(True))
 
 
-def encoding(folder: Path) -> str:
+def encoding(folder: Path) -> Iterator[str]:
     articles = read_text(find(DATASETS["wiki-articles"])[0]).split("\n")[:200]
     sentences = (s for a in articles for s in re.split(r"(?<=\.) |\n", json.loads(a)["text"]))
     chosen = itertools.islice((s for s in sentences if 0 < len(s.split()) < 200), 5000)
@@ -96,7 +101,7 @@ def encoding(folder: Path) -> str:
     lx.load_encoder(BERT)  # So that neither side downloads it while timed.
     code = "import sys, lexjax; lexjax.load_encoder(sys.argv[1]).encode(open(sys.argv[2]))"
     mine, theirs = python("-c", code, BERT, file)[0], python(PEER, "encode", BERT, file)[0]
-    return (
+    yield (
         "| Encoding, whole processes | lexjax, s | `transformers`, s | Ratio |\n|---|---|---|---|\n"
         f"| BERT-base on 5,000 sentences | {mine:.0f} | {theirs:.0f} | {theirs / mine:.2f}x |"
     )
@@ -114,14 +119,15 @@ def main() -> None:
     versions = [f"{n} {importlib.metadata.version(n)}" for n in ("jax", "torch", "transformers")]
     machine = ", ".join([jax.devices()[0].device_kind, f"{usable_cores()} cores", *versions])
     for name in options.cases or cases:
-        with tempfile.TemporaryDirectory() as folder:
-            table = cases[name](Path(folder))
         page = (
             f"Written by `python experiments/contextual_speed.py {name}`; [the method]"
-            f"(../../docs/contextual.md#speed). Measured on: {machine}.\n\n{table}\n"
+            f"(../../docs/contextual.md#speed). Measured on: {machine}.\n\n"
         )
-        (options.out / f"{name}-{jax.default_backend()}.md").write_text(page)
-        print(page)
+        with tempfile.TemporaryDirectory() as folder:
+            for line in cases[name](Path(folder)):
+                page += line + "\n"
+                (options.out / f"{name}-{jax.default_backend()}.md").write_text(page)
+                print(line, flush=True)
 
 
 if __name__ == "__main__":
