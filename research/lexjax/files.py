@@ -4,8 +4,8 @@ import contextlib
 import io
 import os
 import uuid
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePath
 from typing import IO, Any
 
 import platformdirs
@@ -27,6 +27,12 @@ def trained_folder() -> Path:
     return cache_folder() / "trained"
 
 
+def is_hidden(path: PurePath) -> bool:
+    """Whether a relative path is among what systems and editors leave beside the user's files."""
+    litter = ("__MACOSX", "Thumbs.db", "desktop.ini")
+    return any(part.startswith(".") or part in litter for part in path.parts)
+
+
 class _NamingDamage(io.RawIOBase):
     """Passes reads on. Each decompressor has its own kind of error; all become an InputError."""
 
@@ -39,10 +45,16 @@ class _NamingDamage(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         try:
             data = self._stream.read(len(buffer))
+        except InputError:
+            raise
         except Exception as error:
             raise damaged(self._name, error) from error
         buffer[: len(data)] = data
         return len(data)
+
+
+def _naming_damage(stream: IO[bytes], name: str) -> io.BufferedReader:
+    return io.BufferedReader(_NamingDamage(stream, name), 1 << 16)
 
 
 def damaged(name: str, error: Exception) -> InputError:
@@ -62,10 +74,19 @@ def decompressed(source: Path | IO[bytes], name: str) -> Iterator[io.BufferedRea
     if isinstance(source, Path) and not source.exists():
         raise NotFoundError(f"{name} does not exist. Check the path.")
     with (
-        source.open("rb") if isinstance(source, Path) else contextlib.nullcontext(source) as file,
+        source.open("rb") if isinstance(source, Path) else _naming_damage(source, name) as file,
         xopen(file, "rb", threads=0) as stream,
     ):
-        yield io.BufferedReader(_NamingDamage(stream, name), 1 << 16)
+        yield _naming_damage(stream, name)
+
+
+def check_encoding(encoding: str) -> None:
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding=encoding)
+    except LookupError:
+        raise InputError(
+            f"encoding={encoding!r} is unknown. Give one such as utf-8, cp1252 or utf-16."
+        ) from None
 
 
 @contextlib.contextmanager
@@ -96,6 +117,16 @@ def check_writable(path: Path) -> None:
         raise InputError(
             f"Cannot write {path}: {ancestor} is not a writable folder. Choose another place."
         )
+
+
+def check_apart(outputs: Iterable[Path], *inputs: object) -> None:
+    """Refuses outputs that cannot be written, or that would replace one of the `inputs`."""
+    named = [Path(x).expanduser() for x in inputs if isinstance(x, str | os.PathLike)]
+    taken = {place.resolve() for path in named for place in (path, *path.parents)}
+    for path in map(Path.expanduser, outputs):
+        check_writable(path)
+        if path.resolve() in taken:
+            raise InputError(f"{path} is also an input. Choose another place for the output.")
 
 
 @contextlib.contextmanager

@@ -9,8 +9,8 @@ from scipy import sparse
 
 import lexjax as lx
 from lexjax.cli.main import main
-from lexjax.cli.query import parse_expression
 from lexjax.corpus.cache import corpus_cache
+from lexjax.vectors.expressions import parse_expression
 
 
 @pytest.fixture(autouse=True)
@@ -117,7 +117,7 @@ def test_help_queries_and_counting_do_not_import_jax(command):
         ("train sgns --corpus text.txt --out text.txt --out-format word2vec-text", "the corpus"),
         ("train sgns --corpus text.txt --out out --learning-rate 1e6 --quiet", "diverged by step"),
         ("train sgns --corpus . --out out", "part of the corpus"),
-        ("train sgns --corpus text.txt --out out.bin", "set --out-format"),
+        ("train sgns --corpus text.txt --out out.tsv", "named like a file"),
         ("train sgns --corpus text.txt --out out --seed -1", "seed=-1 is out of range"),
         ("train sgns --corpus text.txt --out out --start royals", "Set dim to 4"),
         ("train svd --corpus text.txt --out out --quiet", "Give a dim of at most 20"),
@@ -125,7 +125,6 @@ def test_help_queries_and_counting_do_not_import_jax(command):
         ("train ppmi --corpus text.txt --out out --out-format word2vec-text", "sparse"),
         ("count --corpus text.txt --out text.txt", "part of the corpus"),
         ("vectorize like pairs.csv --corpus text.txt --out out", "pairs.csv cannot be read"),
-        ("embed royals --corpus text.txt --out out", "Train LSA"),
         ("embed royals --corpus text.txt --out royals/vectors.safetensors", "also an input"),
         ("vectorize like pairs.csv --corpus text.txt --out pairs.csv", "also an input"),
         ("count --corpus text.txt --stop-words pairs.csv --out pairs.csv", "also an input"),
@@ -135,6 +134,8 @@ def test_help_queries_and_counting_do_not_import_jax(command):
         ("eval missing --tasks pairs.csv", "missing does not exist"),
         ("eval", "nothing to score"),
         ("query royals pear", "'pear' is not among"),
+        ("convert royals royals --limit 1", "also an input"),
+        ("plot royals --out out", "not named like a map"),
         ("data fetch text9", "Did you mean 'text8'"),
     ],
 )
@@ -183,3 +184,32 @@ def test_data_lists_fetches_and_cleans(capsys):
     assert list(corpus_cache().iterdir())
     main(["data", "clean"])
     assert not corpus_cache().exists()
+
+
+def test_convert_query_plot_overlap_and_mistakes(capsys, write, tmp_path):
+    lexjax("convert royals royals.bin.gz --limit 4")
+    lexjax("convert royals.bin.gz copy")
+    assert lx.load("copy").words == ("king", "man", "woman", "queen")
+    lexjax("query copy king woman man --odd-one-out")
+    lexjax("query copy king - man + woman --metric 3cosmul --topn 1")
+    assert capsys.readouterr().out.split()[:2] == ["king", "queen"]
+    lexjax("plot royals --pairs man:woman king:queen --out map.svg")
+    assert ">queen<" in (tmp_path / "map.svg").read_text()
+    lexjax("overlap royals copy --topn 1")
+    assert "1.000 over 4 words" in capsys.readouterr().out
+    write("questions", "man king woman apple\nman king woman queen")
+    lexjax("eval royals --tasks questions --mistakes 5 --by-frequency")
+    assert capsys.readouterr().out.split()[-2:] == ["apple", "queen"]
+    write("same.txt", "king king\nman man\nwoman woman\napple apple")
+    lexjax("translate royals royals --dictionary same.txt --words queen --topn 1")
+    assert capsys.readouterr().out.split() == ["queen", "queen"]
+
+
+def test_classify_compares_or_saves(capsys, write, topic_lines):
+    lines = enumerate(topic_lines(120, length=4))
+    rows = (f"{' '.join(x)},{x[0][0]},{'test' if n > 99 else 'train'}\n" for n, x in lines)
+    write("moods.csv", "tweet,mood,split\n" + "".join(rows))
+    lexjax(command := "classify moods.csv --text-column tweet --label-column mood")
+    assert "TF-IDF 1.000" in " ".join(capsys.readouterr().out.split())
+    lexjax(f"{command} --out model")
+    assert lx.Classifier("model").predict(["b1 b2"]) == ["b"]

@@ -88,8 +88,7 @@ def test_an_unknown_task_gets_the_nearest_name():
 def test_every_benchmark_has_its_published_size(data_folder, name):
     task = load_task(name)
     published = int(BENCHMARKS[name].description.split()[0].replace(",", ""))
-    items = next(vars(task)[key] for key in ("pairs", "questions", "uses") if key in vars(task))
-    assert len(items) == published
+    assert len(task.subjects()) == published
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
+from scipy import sparse
 
 import lexjax as lx
 from lexjax.corpus.tokenizer import Tokenizer
+from lexjax.vectors import matrices, search
 
 
 @pytest.fixture(scope="module")
@@ -101,3 +103,64 @@ def test_published_vectors_give_the_known_answers(data_folder, name, cosine):
     nearest = vectors.most_similar(["king", "woman"], ["man"], topn=1)
     assert nearest == [("queen", pytest.approx(cosine, abs=1e-4))]
     assert vectors.doesnt_match(["breakfast", "cereal", "dinner", "lunch"]) == "cereal"
+
+
+@pytest.mark.parametrize("metric", ["cosine", "euclidean", "3cosmul"])
+@pytest.mark.parametrize("way", ["numpy", "jax", "sparse"])
+def test_batches_match_a_full_sort_in_float64(monkeypatch, metric, way):
+    monkeypatch.setattr(search, "WORTH_COMPILING", 0 if way == "jax" else 1 << 60)
+    monkeypatch.setattr(search, "TILE_ROWS", 3001)
+    monkeypatch.setattr(search, "_SCORES_AT_ONCE", 90_000)
+    random = np.random.default_rng(0)
+    matrix = random.normal(size=(7000, 8)).astype(np.float32).astype(float)
+    vectors = lx.Vectors(
+        map(str, range(7000)), sparse.csr_array(matrix) if way == "sparse" else matrix
+    )
+    asked = random.integers(7000, size=(10, 3))
+    found = vectors.neighbours([f"{b} - {a} + {c}" for a, b, c in asked], 3, metric=metric)
+    unit = matrix / np.linalg.norm(matrix, axis=1, keepdims=True)
+    for (a, b, c), nearest in zip(asked, found, strict=True):
+        near_a, near_b, near_c = (1 + unit[[a, b, c]] @ unit.T) / 2
+        scores = {
+            "cosine": unit @ matrices.unit(unit[b] - unit[a] + unit[c]),
+            "euclidean": -np.linalg.norm(matrix - (matrix[b] - matrix[a] + matrix[c]), axis=1),
+            "3cosmul": near_b * near_c / (near_a + 1e-6),
+        }[metric]
+        scores[[a, b, c]] = -np.inf
+        best = np.argsort(-scores)[:3]
+        assert nearest == [(str(row), pytest.approx(abs(scores[row]), 1e-4)) for row in best]
+
+
+@pytest.mark.parametrize("threshold", [0, 1 << 60])
+def test_of_equals_the_more_frequent_comes_first(monkeypatch, threshold):
+    monkeypatch.setattr(search, "WORTH_COMPILING", threshold)
+    vectors = lx.Vectors(map(str, range(5000)), [[1, n % 100 != 7] for n in range(5000)])
+    assert list(dict(vectors.most_similar("107", topn=3))) == ["7", "207", "307"]
+
+
+def test_cosmul_and_distances_match_gensim(both):
+    ours, theirs = both
+    query = {"positive": ["w1", "w2"], "negative": ["w3"]}
+    expected = dict(theirs.most_similar_cosmul(**query))
+    assert dict(ours.most_similar(**query, metric="3cosmul")) == pytest.approx(expected, 1e-4)
+    assert ours.distance("w1", ["w2", "w3"]) == pytest.approx(theirs.distances("w1", ["w2", "w3"]))
+    assert lx.Vectors("ab", [[0, 0], [3, 4]]).distance("a", "b", "euclidean") == 5
+    assert ours.neighbours([]) == []
+
+
+def test_clusters_find_planted_groups(royals):
+    assert royals.clusters(3) == [["king", "queen"], ["man", "woman"], ["apple"]]
+    assert royals.clusters(2, ["woman", "king", "man"]) == [["woman", "man"], ["king"]]
+
+
+@pytest.mark.parametrize("typed", ["Queen", "quen", "qeuen", "queeen", "Qween"])
+def test_an_unknown_word_gets_suggestions(royals, typed):
+    with pytest.raises(KeyError, match=r"Did you mean 'queen'\?"):
+        royals.most_similar(typed)
+
+
+def test_compacting_sparse_rows_keeps_their_cosines():
+    rows = matrices.unit(sparse.random_array((30, 20_000), density=0.2, rng=0, format="csr"))
+    folded = matrices.compact(rows)
+    assert folded.shape == (30, matrices.COMPACT_DIM)
+    assert np.abs(folded @ folded.T - (rows @ rows.T).toarray()).mean() < 0.03

@@ -14,7 +14,7 @@ def data(
     names: Annotated[tuple[str, ...], tyro.conf.arg(metavar="NAME")] = (),
     /,
 ) -> None:
-    """List the named corpora and benchmarks, fetch some, or free the cache.
+    """List the named corpora, benchmarks and vectors, fetch some, or free the cache.
 
     Args:
         action: list shows the catalogue; fetch downloads; clean deletes the encoded corpora.

@@ -2,35 +2,39 @@
 
 import sys
 from pathlib import Path
+from typing import Literal
 
 import tyro
 
 import lexjax as lx
 from lexjax.cli.text import Places, corpus_files
+from lexjax.cli.vectors import Source
 from lexjax.corpus.settings import CorpusSettings
 from lexjax.files import replacing
 
 
 def embed(
-    vectors: Path,
+    vectors: Source,
     /,
     corpus: Places,
     text: tyro.conf.FlagConversionOff[CorpusSettings],
     out: Path | None = None,
+    pooling: Literal["mean", "tfidf", "sif"] | None = None,
 ) -> None:
-    """Give each document a vector in the space of an LSA model.
+    """Give each document a vector.
 
     Args:
-        vectors: A folder that `lexjax train lsa` saved.
+        vectors: A saved folder, another tool's file, a name from `lexjax data`, or a BERT model.
         corpus: Files, folders, globs, a name from `lexjax data`, or - for standard input.
         out: The .npy file to save to. None: print a line of numbers for each document.
+        pooling: How its words' vectors are weighed. None: equally, but LSA uses its own space.
     """
     import numpy as np
 
-    from lexjax.vectors.native import FILE_NAME
+    from lexjax.models.sources import deciding_files
 
-    files = corpus_files(corpus, out, text.stop_words, vectors, vectors / FILE_NAME)
-    matrix = lx.embed_documents(vectors, files, **text.changed())
+    files = corpus_files(corpus, out, text.stop_words, *deciding_files(vectors))
+    matrix = lx.embed_documents(vectors, files, pooling, **text.changed())
     if out is None:
         np.savetxt(sys.stdout, matrix, "%.7g", "\t")
     else:

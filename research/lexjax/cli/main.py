@@ -11,7 +11,7 @@ from typing import Any
 import tyro
 
 import lexjax
-from lexjax.cli import data, documents, evaluate, matrices, query, report, runs, train
+from lexjax.cli import data, documents, evaluate, matrices, report, runs, train, vectors
 from lexjax.errors import LexjaxError
 
 _GROUPS = {
@@ -31,7 +31,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         "trial": runs.trial,
         "train": train.COMMANDS,
         "eval": evaluate.evaluate,
-        "query": query.query,
+        "query": vectors.query,
+        "plot": vectors.plot,
+        "convert": vectors.convert,
+        "overlap": evaluate.overlap,
+        "classify": evaluate.classify,
+        "translate": evaluate.translate,
         "count": matrices.count,
         "vectorize": matrices.VECTORIZERS,
         "embed": documents.embed,

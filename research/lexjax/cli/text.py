@@ -6,7 +6,7 @@ from typing import Annotated
 import tyro
 
 from lexjax.errors import InputError
-from lexjax.files import check_writable
+from lexjax.files import check_apart
 
 Places = Annotated[tuple[str, ...], tyro.conf.arg(metavar="PATH_OR_NAME ...")]
 
@@ -17,13 +17,11 @@ def corpus_files(places: tuple[str, ...], out: Path | None, *inputs: object) -> 
     from lexjax.datasets.catalogue import CORPORA
 
     if out:
-        check_writable(out.expanduser())
+        check_apart([out], *inputs)
     files = [file for place in places for file in find_files(place)]
     if out:
         target = out.expanduser().resolve()
         corpus = [*files, *(Path(place) for place in places if place not in CORPORA)]
         if {path.resolve() for path in corpus} & {target, *target.parents}:
             raise InputError(f"{out} would be part of the corpus. Choose another place for --out.")
-        if target in (Path(x).expanduser().resolve() for x in inputs if isinstance(x, str | Path)):
-            raise InputError(f"{out} is also an input. Choose another place for --out.")
     return files

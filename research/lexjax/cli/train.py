@@ -4,7 +4,7 @@ import dataclasses
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import tyro
 
@@ -14,6 +14,7 @@ from lexjax.corpus.settings import CorpusSettings
 from lexjax.files import trained_folder
 from lexjax.methods.settings import SETTINGS, SHORT_NAMES
 from lexjax.settings import CHECKPOINT_SECONDS, Settings
+from lexjax.vectors.formats.settings import Format
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -23,10 +24,10 @@ class Run:
     corpus: Places
     """Files, folders, globs, a name from `lexjax data`, or - for standard input."""
     out: Path
-    """The folder to save to, or the file if it is in a word2vec format."""
-    out_format: Literal["lexjax", "word2vec-text", "word2vec-binary"] = "lexjax"
-    """Only lexjax's own format keeps the counts, settings and text normalisation."""
-    start: Path | None = None
+    """The folder to save to, or the file if it is in another tool's format."""
+    out_format: Format | None = None
+    """None: go by the name. Only lexjax's own keeps the settings and text normalisation."""
+    start: str | None = None
     """Vectors to train on from. Their words are kept, and new ones are added."""
     seed: int = 0
     """Fixes every random choice."""
@@ -39,10 +40,13 @@ class Run:
 
 
 def _train(name: str, run: Run, settings: Settings, text: CorpusSettings) -> None:
+    from lexjax.vectors.formats.exports import files_of, format_for
+
     out = run.out.expanduser()
-    if name == "PPMI" and run.out_format != "lexjax":
+    format = format_for(out, run.out_format)
+    if name == "PPMI" and format != "lexjax":
         raise lx.InputError("PPMI's vectors are sparse, which only --out-format lexjax can hold.")
-    files = _check_places(run, out, text)
+    files = corpus_files(run.corpus, files_of(out, format)[0], text.stop_words)
     vectors = lx.train(
         getattr(lx, name)(**vars(settings)),
         files,
@@ -54,25 +58,9 @@ def _train(name: str, run: Run, settings: Settings, text: CorpusSettings) -> Non
         checkpoint_seconds=run.checkpoint_seconds,
         **text.changed(),
     )
-    if run.out_format == "lexjax":
-        vectors.save(out)
-    else:
-        vectors.save_word2vec_format(out, binary=run.out_format == "word2vec-binary")
+    vectors.export(out, format)
     if not run.quiet:
         print(f"Saved {len(vectors):,} words of dim {vectors.dim} to {out}", file=sys.stderr)
-
-
-def _check_places(run: Run, out: Path, text: CorpusSettings) -> list[Path]:
-    """The corpus's files, once it is clear that the vectors can be saved without harming them."""
-    from lexjax.vectors.native import FILE_NAME
-
-    if run.out_format == "lexjax" and out.suffix in (".bin", ".txt", ".vec", ".gz"):
-        raise lx.InputError(
-            f"--out {out} is named like a file. Name a folder, or set --out-format."
-        )
-    return corpus_files(
-        run.corpus, out / FILE_NAME if run.out_format == "lexjax" else out, text.stop_words
-    )
 
 
 def _command(name: str, settings_class: Any) -> Callable[..., None]:

@@ -6,7 +6,6 @@ so no text can pass for one.
 """
 
 import codecs
-import csv
 import io
 import itertools
 import json
@@ -18,15 +17,15 @@ from pathlib import Path, PurePath
 from typing import IO
 
 from lexjax.corpus.settings import CorpusSettings
+from lexjax.corpus.tables import find_column, no_column, read_table
 from lexjax.errors import InputError
-from lexjax.files import damaged, decoding, decompressed
+from lexjax.files import damaged, decoding, decompressed, is_hidden
 
 END_OF_LINE, END_OF_RECORD, END_OF_FILE, NO_WORD = MARKERS = (b"\xfc", b"\xfd", b"\xfe", b"\xff")
 
 BLOCK_CHARS = 1 << 22
 MAX_UNBROKEN_CHARS = 1 << 24
 MAX_ARCHIVE_DEPTH = 3
-_HEADER_LINES = 100  # How far down a CSV file its header may be.
 _COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$")
 _FORMATS = {
     ".jsonl": "jsonl",
@@ -39,12 +38,6 @@ _FORMATS = {
     ".tar": "tar",
     ".tgz": "tar",
 }
-
-
-def is_hidden(path: PurePath) -> bool:
-    """Whether a relative path is among what systems and editors leave beside the user's files."""
-    litter = ("__MACOSX", "Thumbs.db", "desktop.ini")
-    return any(part.startswith(".") or part in litter for part in path.parts)
 
 
 def format_by_name(name: str) -> str | None:
@@ -177,9 +170,9 @@ def _json_lines(lines: IO[str], name: str, column: str) -> Iterator[str]:
                 f"{name}, line {number} is not a JSON object. JSON Lines has one object to a "
                 "line; for plain text, set format to 'text'."
             )
-        key = column if column in record else _find_column(record, column)
+        key = column if column in record else find_column(record, column)
         if key is None:
-            raise _no_column(f"{name}, line {number}", column, record)
+            raise no_column(f"{name}, line {number}", column, record)
         if not isinstance(record[key], str | None):
             raise InputError(
                 f"{name}, line {number}: {key!r} holds {record[key]!r:.40}, not a string. "
@@ -189,62 +182,9 @@ def _json_lines(lines: IO[str], name: str, column: str) -> Iterator[str]:
 
 
 def _csv(lines: IO[str], name: str, column: str) -> Iterator[str]:
-    csv.field_size_limit(max(csv.field_size_limit(), 1 << 30))  # The default refuses a novel.
-    head = list(itertools.islice(lines, _HEADER_LINES))
-    skipped, separator, header, position = _find_header(head, name, column)
-    body = head[skipped:]
-    has_bare_quotes = separator == "\t" and _has_bare_quotes(body, len(head) < _HEADER_LINES)
-    rows = csv.reader(
-        itertools.chain(body, lines),
-        delimiter=separator,
-        quoting=csv.QUOTE_NONE if has_bare_quotes else csv.QUOTE_MINIMAL,
-        skipinitialspace=True,
-        strict=True,
-    )
-    try:
-        for row in rows:
-            if not row or (len(header) > 1 and not "".join(row).strip()):
-                continue
-            if len(header) == 1:
-                yield separator.join(row)
-            elif any(cell.strip() for cell in row[len(header) :]):
-                raise csv.Error(f"{len(row)} cells under a header of {len(header)}")
-            else:
-                yield row[position] if position < len(row) else ""
-    except csv.Error as error:
-        raise InputError(
-            f"{name}, line {skipped + rows.line_num}: {error}. Put quotes around text that holds "
-            f"{separator!r} or a quote, and double the quotes inside it."
-        ) from error
-
-
-def _has_bare_quotes(lines: list[str], is_whole: bool) -> bool:
-    """Tab-separated files are often written with no quoting, so a quote is just a character."""
-    rows = csv.reader(lines, delimiter="\t", strict=True)
-    try:
-        list(rows)
-    except csv.Error:
-        return is_whole or rows.line_num < len(lines)  # The last line may be inside a long cell.
-    return False
-
-
-def _find_header(head: list[str], name: str, column: str) -> tuple[int, str, list[str], int]:
-    """The header's line number, separator and names, and the text column's position."""
-    widest: list[str] = []
-    above: dict[str, list[str]] = {}
-    doubt = ""
-    for number, line in enumerate(head, 1):
-        splits = {s: next(csv.reader([line], delimiter=s, skipinitialspace=True)) for s in ",\t;|"}
-        for separator, header in sorted(splits.items(), key=lambda split: -len(split[1])):
-            if (found := _find_column(header, column)) is not None:
-                # Under a row as wide and as full, this may be data that happens to hold the name.
-                if len(header) < 3 or len(header) != sum(map(bool, above.get(separator, []))):
-                    return number, separator, header, header.index(found)
-                doubt = doubt or f" If line {number} is the header, delete the lines above it."
-            if len(widest) < 2 and len(header) > len(widest):
-                widest = header
-        above = splits
-    raise InputError(f"{_no_column(name, column, widest)}{doubt}")
+    header, rows = read_table(lines, name, column)
+    position = header.index(find_column(header, column) or column)
+    return (row[position] for _, row in rows)
 
 
 def _parquet(source: Path | IO[bytes], name: str, column: str) -> Iterator[str]:
@@ -253,9 +193,9 @@ def _parquet(source: Path | IO[bytes], name: str, column: str) -> Iterator[str]:
 
     try:
         file = pq.ParquetFile(source)
-        key = _find_column(file.schema_arrow.names, column)
+        key = find_column(file.schema_arrow.names, column)
         if key is None:
-            raise _no_column(name, column, file.schema_arrow.names)
+            raise no_column(name, column, file.schema_arrow.names)
         for batch in file.iter_batches(batch_size=1024, columns=[key]):
             yield from batch[0].cast(pa.large_string()).fill_null("").to_pylist()
     except pa.ArrowException as error:
@@ -263,16 +203,3 @@ def _parquet(source: Path | IO[bytes], name: str, column: str) -> Iterator[str]:
             f"{name} is not Parquet with text in column {column!r} ({error}). Check the file and "
             "text_column."
         ) from error
-
-
-def _find_column(names: Iterable[str], column: str) -> str | None:
-    alike = [name for name in names if name.strip().casefold() == column.casefold()]
-    return column if column in alike else next(iter(alike), None)
-
-
-def _no_column(place: str, column: str, names: Iterable[str]) -> InputError:
-    found = ", ".join(f"{name!r:.30}" for name in itertools.islice(names, 12)) or "nothing"
-    return InputError(
-        f"{place} has no column {column!r}; it has {found}. Set text_column to the one that holds "
-        "the text, or format to 'text' to read everything."
-    )

@@ -4,11 +4,10 @@ import glob
 import os
 from pathlib import Path
 
-from lexjax.corpus import formats
 from lexjax.datasets import catalogue
 from lexjax.datasets.finding import find
 from lexjax.errors import InputError, NotFoundError, did_you_mean
-from lexjax.files import PathLike
+from lexjax.files import PathLike, is_hidden
 
 STANDARD_INPUT = Path("-")
 
@@ -56,5 +55,5 @@ def _files_under(path: Path, above: tuple[Path, ...] = ()) -> list[Path]:
         return [path]
     if path.resolve() in above:
         return []
-    inside = (child for child in sorted(path.iterdir()) if not formats.is_hidden(Path(child.name)))
+    inside = (child for child in sorted(path.iterdir()) if not is_hidden(Path(child.name)))
     return [file for child in inside for file in _files_under(child, (*above, path.resolve()))]

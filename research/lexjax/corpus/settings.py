@@ -1,10 +1,9 @@
 """How text becomes a corpus."""
 
 import dataclasses
-import io
 from typing import Literal
 
-from lexjax.errors import InputError
+from lexjax.files import check_encoding
 from lexjax.settings import Settings, setting
 
 Weights = Literal["flat", "harmonic", "linear"]
@@ -43,12 +42,7 @@ class CorpusSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        try:
-            io.TextIOWrapper(io.BytesIO(), encoding=self.encoding)
-        except LookupError:
-            raise InputError(
-                f"encoding={self.encoding!r} is unknown. Give one such as utf-8, cp1252 or utf-16."
-            ) from None
+        check_encoding(self.encoding)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

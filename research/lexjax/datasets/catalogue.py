@@ -1,4 +1,4 @@
-"""Named corpora and benchmarks. Paths are relative to a data folder such as LEXJAX_DATA."""
+"""Named corpora, benchmarks and vectors. Paths are within a data folder such as LEXJAX_DATA."""
 
 import dataclasses
 from collections.abc import Callable, Iterable
@@ -23,6 +23,8 @@ class Dataset:
     """Makes `ready_made` from the files at `path`."""
     sha256: str | None = None
     """Of what `recipe` makes."""
+    member: str | None = None
+    """Which file of a zip holds the vectors."""
 
 
 def _by_name(*datasets: Dataset) -> dict[str, Dataset]:
@@ -90,6 +92,7 @@ _GERMAN_QUESTIONS = ("Andreas Müller 2015", "MIT")
 
 # fmt: off
 _SIMILARITY, _ANALOGY = "benchmarks/similarity/", "benchmarks/analogy/"
+_CATEGORIES, _LABELLED = "benchmarks/categorization/", "benchmarks/classification/"
 SIMILARITY = _by_name(
     Dataset("ws353", _SIMILARITY + "EN-WS-353-ALL.txt", "353 pairs", "Finkelstein et al. 2002",
             "CC BY 4.0", in_gensim="wordsim353.tsv"),
@@ -137,7 +140,50 @@ IN_CONTEXT = _by_name(
     Dataset("wic", "benchmarks/context/WiC", "638 pairs of senses, and 5,428 to train on",
             "Pilehvar, Camacho-Collados 2019", "CC BY-NC 4.0"),
 )
+CATEGORIES = _by_name(
+    Dataset("ap", _CATEGORIES + "ap.csv", "402 words, 21 classes", "Almuhareb, Poesio 2005"),
+    Dataset("bless", _CATEGORIES + "bless.csv", "200 words, 17 classes", "Baroni, Lenci 2011"),
+    Dataset("battig", _CATEGORIES + "battig.csv", "5,231 words, 56 classes",
+            "Battig, Montague 1969"),
+    Dataset("esslli", _CATEGORIES + "essli-2008.csv", "45 verbs, 9 classes",
+            "Baroni, Evert, Lenci 2008"),
+)
+OUTLIERS = _by_name(
+    Dataset("8-8-8", "benchmarks/outlier/8-8-8.csv", "64 outliers",
+            "Camacho-Collados, Navigli 2016"),
+    Dataset("wikisem500", "benchmarks/outlier/wikisem500.csv", "2,812 outliers",
+            "Blair, Merhav, Barry 2016"),
+)
+SENTENCES = _by_name(
+    Dataset("stsb", "benchmarks/sentence/stsbenchmark", "1,379 pairs of sentences",
+            "Cer et al. 2017", "scores CC BY-SA 4.0; texts as their sources"),
+)
+LABELLED = _by_name(
+    Dataset("sst2", _LABELLED + "SST-2", "1,821 film reviews, and 7,792 to learn from",
+            "Socher et al. 2013"),
+    Dataset("trec", _LABELLED + "TREC", "500 questions, and 5,452 to learn from", "Li, Roth 2002"),
+    Dataset("mr", _LABELLED + "MR", "10,662 film reviews", "Pang, Lee 2005"),
+)
+DICTIONARIES = _by_name(
+    Dataset("en-de", "benchmarks/translation", "2,000 translations, and 5,000 to learn from",
+            "Glavaš, Litschko, Ruder, Vulić 2019"),
+)
+
+_GLOVE = ("Pennington, Socher, Manning 2014", "PDDL 1.0")
+_CRAWL = ("Grave et al. 2018", "CC BY-SA 3.0")
+VECTORS = _by_name(
+    Dataset("googlenews", "vectors/GoogleNews-vectors-negative300.bin.gz",
+            "3M words and phrases, dim 300, 1.7 GB", "Mikolov et al. 2013"),
+    *(Dataset(f"glove-6b-{dim}", "vectors/glove.6B.zip", f"400,000 words, dim {dim}, 862 MB",
+              *_GLOVE, member=f"glove.6B.{dim}d.txt") for dim in (50, 100, 200, 300)),
+    Dataset("fasttext-wiki-news", "vectors/wiki-news-300d-1M.vec.zip",
+            "1M words, dim 300, 682 MB", "Mikolov et al. 2018", "CC BY-SA 3.0"),
+    Dataset("fasttext-en", "vectors/cc.en.300.vec.gz", "2M words, dim 300, 1.3 GB", *_CRAWL),
+    Dataset("fasttext-de", "vectors/cc.de.300.vec.gz", "2M German words, dim 300, 1.3 GB", *_CRAWL),
+)
 # fmt: on
 
-BENCHMARKS = SIMILARITY | ANALOGY | IN_CONTEXT
-DATASETS = CORPORA | BENCHMARKS
+BENCHMARKS = (
+    SIMILARITY | ANALOGY | IN_CONTEXT | CATEGORIES | OUTLIERS | SENTENCES | LABELLED | DICTIONARIES
+)
+DATASETS = CORPORA | BENCHMARKS | VECTORS

@@ -6,6 +6,7 @@ import importlib.util
 import json
 import os
 from pathlib import Path
+from typing import Any
 
 from lexjax.datasets.catalogue import Dataset
 from lexjax.errors import InputError, NotFoundError
@@ -13,8 +14,8 @@ from lexjax.files import cache_folder, replacing
 
 
 @functools.cache
-def downloads() -> dict[str, list[str]]:
-    """The address and checksum of every file that can be fetched, by its path."""
+def downloads() -> dict[str, list[Any]]:
+    """The address and checksum, if one is known, of every file that can be fetched."""
     return json.loads(Path(__file__).with_name("downloads.json").read_bytes())
 
 

@@ -7,22 +7,24 @@ Questions reuse few words, so one product of those words with the vocabulary giv
 In logarithms 3CosMul is a sum of three terms too, and the same search serves both.
 """
 
+import collections
 import dataclasses
-import functools
-import math
-from typing import ClassVar, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from lexjax.evaluation.lexicon import UNKNOWN, Lexicon
-from lexjax.evaluation.score import Protocol, Score
-from lexjax.evaluation.statistics import accuracy_influences, accuracy_interval
+from lexjax.evaluation.lexicon import UNKNOWN, Answers, Lexicon
+from lexjax.evaluation.relations import Pair, RelationTask
+from lexjax.evaluation.score import Protocol
+from lexjax.evaluation.task import AccuracyTask, Attempt, Task
 from lexjax.vectors.matrices import dense
+from lexjax.vectors.search import COSMUL_EPSILON
 
-EPSILON = 1e-6  # gensim's.
 TILE_WORDS = 4096
 _GROUP_QUESTIONS = 64
+_GENSIM_DEPTH = 5
 _TILE_CELLS = 1 << 24
 
 
@@ -33,67 +35,52 @@ class Question(NamedTuple):
     section: str = ""
 
 
-class _Rows(NamedTuple):
-    prompts: Int[np.ndarray, "asked 3"]
-    answers: Int[np.ndarray, " answers"]
-    owners: Int[np.ndarray, " answers"]
-    known: Bool[np.ndarray, " asked"]
-
-
 @dataclasses.dataclass(frozen=True)
-class AnalogyTask:
-    name: str
+class AnalogyTask(AccuracyTask):
     questions: list[Question]
 
-    UNANSWERED: ClassVar = 0.0
+    def under(self, protocol: Protocol) -> Task:
+        if protocol.analogy in ("3cosadd", "3cosmul"):
+            return self
+        pairs = {Pair(q.prompt[2], q.answers, q.section) for q in self.questions}
+        return RelationTask(self.name, sorted(pairs, key=lambda pair: (pair.section, pair)))
 
-    def answerable(self, lexicon: Lexicon) -> Bool[np.ndarray, " asked"]:
-        return self._look_up(lexicon).known
-
-    def outcomes(self, lexicon: Lexicon, protocol: Protocol) -> Float[np.ndarray, " asked"]:
-        """1 for each right answer, and 0 for each wrong one."""
-        prompts, answers, owners, known = self._look_up(lexicon)
-        guesses = np.full(len(prompts), UNKNOWN)
-        guesses[known] = solve(lexicon, prompts[known], protocol.analogy)
-        hits = owners[(answers == guesses[owners]) & (answers != UNKNOWN)]
-        return np.where(known, np.isin(range(len(prompts)), hits), np.nan)
-
-    def score(self, outcomes: Float[np.ndarray, " asked"], protocol: Protocol) -> Score:
-        members: dict[str, list[int]] = {}
-        for number, question in enumerate(self.questions):
-            members.setdefault(question.section, []).append(number)
-        sections = tuple(
-            _accuracy(name, outcomes[rows], self._targets[rows], protocol)
-            for name, rows in members.items()
-            if name
-        )
-        total = _accuracy(self.name, outcomes, self._targets, protocol)
-        return dataclasses.replace(total, sections=sections)
-
-    def influences(self, outcomes: Float[np.ndarray, " asked"]) -> Float[np.ndarray, " units"]:
-        """How far the questions about each target move the score."""
-        return accuracy_influences(*_by_target(outcomes, self._targets))
+    def subjects(self) -> Sequence[Sequence[str]]:
+        return [(*question.prompt, question.answers[0]) for question in self.questions]
 
     def items(self) -> set[tuple[str, ...]]:
         return {tuple(map(str.casefold, question.prompt)) for question in self.questions}
 
-    @functools.cached_property
-    def _targets(self) -> Int[np.ndarray, " asked"]:
-        """Questions that end in the same pair tend to be right or wrong together."""
-        numbers: dict[object, int] = {}
-        targets = ((question.prompt[2], question.answers) for question in self.questions)
-        return np.array([numbers.setdefault(target, len(numbers)) for target in targets])
+    def describe(self, item: int) -> tuple[str, str]:
+        prompt, answers, _ = self.questions[item]
+        return "{} : {} :: {} : ?".format(*prompt), "/".join(answers)
 
-    def _look_up(self, lexicon: Lexicon) -> _Rows:
+    def metric(self, protocol: Protocol) -> str:
+        return protocol.analogy
+
+    def section_names(self) -> Sequence[str]:
+        return [question.section for question in self.questions]
+
+    def groups(self) -> Sequence[object]:
+        return [(question.prompt[2], question.answers) for question in self.questions]
+
+    def answerable(self, lexicon: Lexicon) -> Bool[np.ndarray, " asked"]:
+        return self._look_up(lexicon)[2]
+
+    def attempt(self, lexicon: Lexicon, protocol: Protocol) -> Attempt:
+        prompts, answers, known = self._look_up(lexicon)
+        guesses = np.full(len(prompts), UNKNOWN)
+        guesses[known] = solve(lexicon, prompts[known], protocol.analogy)
+        return Attempt(np.where(known, answers.hits(guesses), np.nan), lexicon.spelt(guesses))
+
+    def _look_up(
+        self, lexicon: Lexicon
+    ) -> tuple[Int[np.ndarray, "asked 3"], Answers, Bool[np.ndarray, " asked"]]:
         """A question is answered if its three words and at least one right answer are known."""
         prompts = lexicon.rows(w for question in self.questions for w in question.prompt)
         prompts = prompts.reshape(-1, 3)
-        answers = lexicon.rows(w for question in self.questions for w in question.answers)
-        answers[~np.isin(answers, lexicon.main_rows[lexicon.candidates])] = UNKNOWN
-        owners = np.repeat(range(len(prompts)), [len(q.answers) for q in self.questions])
-        known = (prompts != UNKNOWN).all(axis=1)
-        known &= np.isin(range(len(prompts)), owners[answers != UNKNOWN])
-        return _Rows(prompts, answers, owners, known)
+        answers = lexicon.answers([question.answers for question in self.questions])
+        return prompts, answers, (prompts != UNKNOWN).all(axis=1) & answers.exist
 
 
 def solve(
@@ -108,23 +95,53 @@ def solve(
     groups = [(q, *places[q[0], :2], places[q, 2]) for q in _sharing_a_pair(places)]
     asked_vectors = lexicon.unit(asked)
 
+    evaluator = lexicon.protocol.evaluator
     tile_words = max(64, min(TILE_WORDS, _TILE_CELLS // len(asked)))
-    tops, columns = np.empty_like(best), np.empty_like(guesses)
-    for start in range(0, len(lexicon.candidates), tile_words):  # A tile's rows stay in cache.
-        tile = lexicon.candidates[start : start + tile_words]
-        words = lexicon.main_rows[tile]
+
+    def best_in(start: int) -> tuple[Float[np.ndarray, " questions"], Int[np.ndarray, " _"]]:
+        tile = lexicon.candidates[start : start + tile_words]  # Its rows stay in cache.
         plus, minus = _terms(dense(asked_vectors @ lexicon.unit(tile).T), rule)
+        # word2vec leaves out the three rows only, so another spelling of one of them can win.
+        words = tile if evaluator == "word2vec" else lexicon.main_rows[tile]
         excluded = np.flatnonzero(np.isin(words, asked))
         own = np.searchsorted(asked, words[excluded]), excluded
         plus[own] = minus[own] = -np.inf
+        tops, columns = np.empty_like(best), np.empty_like(guesses)
         for questions, a, a_star, b in groups:
             scores = plus[b]
             scores += plus[a_star] + minus[a]
             columns[questions] = winners = scores.argmax(axis=1)
             tops[questions] = scores[np.arange(len(b)), winners]
+        return tops, lexicon.main_rows[tile[columns]]
+
+    for tops, winners in map(best_in, range(0, len(lexicon.candidates), tile_words)):
         better = tops > best
-        best[better], guesses[better] = tops[better], words[columns[better]]
+        best[better], guesses[better] = tops[better], winners[better]
+    if evaluator == "word2vec" and rule == "3cosadd":
+        guesses[best <= 0] = UNKNOWN
+    if evaluator == "gensim":
+        guesses[_crowded_out(lexicon, prompts, best, rule)] = UNKNOWN
     return guesses
+
+
+def _crowded_out(
+    lexicon: Lexicon,
+    prompts: Int[np.ndarray, "questions 3"],
+    best: Float[np.ndarray, " questions"],
+    rule: str,
+) -> list[int]:
+    """Where other spellings of a question's words fill the five places that gensim looks at."""
+    variants = collections.defaultdict(list)
+    for row in lexicon.candidates[lexicon.main_rows[lexicon.candidates] != lexicon.candidates]:
+        variants[lexicon.main_rows[row]].append(row)
+    lost = []
+    for number, prompt in enumerate(prompts):
+        if len(rows := [row for word in set(prompt) for row in variants[word]]) >= _GENSIM_DEPTH:
+            plus, minus = _terms(dense(lexicon.unit(prompt) @ lexicon.unit(np.array(rows)).T), rule)
+            lost += [number] * int(
+                sum(minus[0] + plus[1] + plus[2] > best[number]) >= _GENSIM_DEPTH
+            )
+    return lost
 
 
 def _sharing_a_pair(prompts: Int[np.ndarray, "questions 3"]) -> list[Int[np.ndarray, " group"]]:
@@ -145,33 +162,4 @@ def _terms(
     if rule == "3cosadd":
         return cosines, -cosines
     shifted = np.maximum((1 + cosines) / 2, 1e-30)
-    return np.log(shifted), -np.log(shifted + EPSILON)
-
-
-def _by_target(
-    outcomes: Float[np.ndarray, " asked"], targets: Int[np.ndarray, " asked"]
-) -> tuple[Float[np.ndarray, " units"], Int[np.ndarray, " units"]]:
-    """How many questions about each target were right, and how many were answered."""
-    known = ~np.isnan(outcomes)
-    _, units, answered = np.unique(targets[known], return_inverse=True, return_counts=True)
-    return np.bincount(units, outcomes[known]), answered
-
-
-def _accuracy(
-    name: str,
-    outcomes: Float[np.ndarray, " asked"],
-    targets: Int[np.ndarray, " asked"],
-    protocol: Protocol,
-) -> Score:
-    right, answered = int(np.nansum(outcomes)), int(np.isfinite(outcomes).sum())
-    return Score(
-        task=name,
-        metric=protocol.analogy,
-        value=right / answered if answered else math.nan,
-        interval=accuracy_interval(*_by_target(outcomes, targets)),
-        answered=answered,
-        asked=len(outcomes),
-        overall=right / len(outcomes),
-        protocol=protocol,
-        outcomes=outcomes,
-    )
+    return np.log(shifted), -np.log(shifted + COSMUL_EPSILON)

@@ -1,7 +1,6 @@
 """Tasks on words in their sentences: rated pairs (SCWS), and same sense or not (WiC)."""
 
 import dataclasses
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar, NamedTuple
@@ -10,14 +9,15 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 from lexjax.evaluation.lexicon import Lexicon
-from lexjax.evaluation.score import Protocol, Score
+from lexjax.evaluation.score import Protocol
 from lexjax.evaluation.similarity import SimilarityTask
-from lexjax.evaluation.statistics import accuracy_influences, accuracy_interval
+from lexjax.evaluation.task import AccuracyTask, Attempt
 from lexjax.files import read_text
 from lexjax.vectors import matrices
 from lexjax.vectors.encoder import Encoder
 
 _USES_AT_ONCE = 256
+_VERDICTS = ("two senses", "one sense")
 
 
 class Use(NamedTuple):
@@ -44,10 +44,9 @@ class ContextSimilarityTask(SimilarityTask):
 
 
 @dataclasses.dataclass(frozen=True)
-class SenseTask:
+class SenseTask(AccuracyTask):
     """Two uses have one sense if their cosine is above a threshold set on the training pairs."""
 
-    name: str
     training: Pairs
     training_labels: Bool[np.ndarray, " training"]
     uses: Pairs
@@ -58,28 +57,18 @@ class SenseTask:
     def answerable(self, lexicon: Lexicon) -> Bool[np.ndarray, " asked"]:
         return _are_known(self.uses, lexicon)
 
-    def outcomes(self, lexicon: Lexicon, protocol: Protocol) -> Float[np.ndarray, " asked"]:
+    def attempt(self, lexicon: Lexicon, protocol: Protocol) -> Attempt:
         threshold = best_threshold(_cosines(self.training, lexicon), self.training_labels)
         cosines = _cosines(self.uses, lexicon)
-        return np.where(np.isnan(cosines), np.nan, (cosines > threshold) == self.labels)
+        outcomes = np.where(np.isnan(cosines), np.nan, (cosines > threshold) == self.labels)
+        return Attempt(outcomes, [_VERDICTS[same] for same in (cosines > threshold).tolist()])
 
-    def score(self, outcomes: Float[np.ndarray, " asked"], protocol: Protocol) -> Score:
-        right = outcomes[~np.isnan(outcomes)]
-        return Score(
-            task=self.name,
-            metric="accuracy",
-            value=float(right.mean()) if len(right) else math.nan,
-            interval=accuracy_interval(right, np.ones(len(right), int)),
-            answered=len(right),
-            asked=len(outcomes),
-            overall=float(np.nan_to_num(outcomes, nan=self.UNANSWERED).mean()),
-            protocol=protocol,
-            outcomes=outcomes,
-        )
+    def subjects(self) -> Sequence[Sequence[str]]:
+        return [(first.word, second.word) for first, second in self.uses]
 
-    def influences(self, outcomes: Float[np.ndarray, " asked"]) -> Float[np.ndarray, " units"]:
-        right = outcomes[~np.isnan(outcomes)]
-        return accuracy_influences(right, np.ones(len(right), int))
+    def describe(self, item: int) -> tuple[str, str]:
+        sentences = " ~ ".join(" ".join(use.sentence) for use in self.uses[item])
+        return f"{self.uses[item][0].word}: {sentences}", _VERDICTS[int(self.labels[item])]
 
     def items(self) -> set[tuple[str, ...]]:
         return {(*first.sentence, *second.sentence) for first, second in self.uses}
@@ -117,8 +106,7 @@ def _cosines(pairs: Pairs, lexicon: Lexicon) -> Float[np.ndarray, " pairs"]:
     if not pairs:
         return cosines
     if encoder := lexicon.encoder:
-        layer = lexicon.vectors.info.get("settings", {}).get("layer")
-        sides = encoded(encoder, pairs, [encoder.last_layer if layer is None else layer])[:, 0]
+        sides = encoded(encoder, pairs, [encoder.usual_layer])[:, 0]
         left, right = map(matrices.unit, sides)
     else:
         left, right = (

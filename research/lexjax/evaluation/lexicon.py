@@ -3,8 +3,9 @@
 import copy
 import dataclasses
 import functools
+import string
 from collections.abc import Callable, Iterable, Sequence
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
@@ -17,25 +18,46 @@ from lexjax.vectors.encoder import Encoder, StaticEncoder
 from lexjax.vectors.vectors import Vectors
 
 UNKNOWN = -1
+_ASCII_UPPER = str.maketrans(string.ascii_lowercase, string.ascii_uppercase)
+
+
+class Answers(NamedTuple):
+    """Those right answers to some questions that are among the candidates."""
+
+    rows: Int[np.ndarray, " answers"]
+    owners: Int[np.ndarray, " answers"]
+    questions: int
+
+    @property
+    def exist(self) -> Bool[np.ndarray, " questions"]:
+        return np.bincount(self.owners, minlength=self.questions) > 0
+
+    def hits(self, guesses: Int[np.ndarray, " questions"]) -> Bool[np.ndarray, " questions"]:
+        return np.bincount(self.owners, self.rows == guesses[self.owners], self.questions) > 0
 
 
 class Lexicon:
     """The words of some vectors that count under a protocol. Spellings that fold alike are one."""
 
     def __init__(self, vectors: Vectors, protocol: Protocol) -> None:
-        self.vectors = vectors
-        self._fold = _folding(vectors, protocol.case_insensitive)
+        self.vectors, self.protocol = vectors, protocol
+        self._fold = _folding(vectors, protocol)
         self._rows: dict[str, int] = {}
-        self._composes = bool(vectors.subwords) and protocol.unseen_words
+        is_ours = protocol.evaluator == "lexjax"
+        self._composes = bool(vectors.subwords) and protocol.unseen_words and is_ours
         is_bare = self._composes and protocol.case_insensitive and not vectors.tokenizer
         self._lowers = is_bare and are_lower_case(vectors.words)
         self._composed: list[Float[np.ndarray, "words dim"]] = []
         self._others: Sequence[Lexicon] = ()
-        folded = map(self._fold, vectors.words[: protocol.restrict_vocab])
+        # GloVe's evaluator has its questions in lower case, and takes the vectors as they are.
+        is_glove = protocol.evaluator == "glove"
+        folded = map(str if is_glove else self._fold, vectors.words[: protocol.limit])
         self.main_rows = np.array([self._rows.setdefault(w, row) for row, w in enumerate(folded)])
         """For each row within `restrict_vocab`, the row of its word's most frequent spelling."""
         self.candidates = np.arange(len(self.main_rows))
         """The rows that can be answers."""
+        if is_glove and "<unk>" in self._rows:
+            self.candidates = np.delete(self.candidates, self._rows.pop("<unk>"))
 
     def over(self, vectors: Vectors) -> Self:
         """The same words, for other vectors that have them in the same order and no n-grams."""
@@ -50,7 +72,8 @@ class Lexicon:
         if others:
             shared._others = others
             words = self.vectors.words[: len(self.main_rows)]
-            shared.candidates = np.flatnonzero(np.all([o.can_answer(words) for o in others], 0))
+            is_shared = np.all([other.can_answer(words) for other in others], axis=0)
+            shared.candidates = self.candidates[is_shared[self.candidates]]
         return shared
 
     def rows(self, words: Iterable[str]) -> Int[np.ndarray, " words"]:
@@ -65,6 +88,16 @@ class Lexicon:
             self._compose({self._fold(word): word for word in sorted(set(words))})
         found = {word: self._rows.get(self._fold(word), UNKNOWN) for word in set(words)}
         return np.array([found[word] for word in words], np.int64)
+
+    def answers(self, lists: Sequence[Sequence[str]]) -> Answers:
+        rows = self.rows(word for answers in lists for word in answers)
+        owners = np.repeat(np.arange(len(lists)), list(map(len, lists)))
+        can_win = np.isin(rows, self.main_rows[self.candidates])
+        return Answers(rows[can_win], owners[can_win], len(lists))
+
+    def spelt(self, rows: Int[np.ndarray, " rows"]) -> list[str]:
+        words = self.vectors.words
+        return ["" if row == UNKNOWN else words[row] for row in rows.tolist()]
 
     @functools.cached_property
     def encoder(self) -> Encoder | None:
@@ -85,7 +118,7 @@ class Lexicon:
     def unit(self, rows: Int[np.ndarray, " rows"]) -> matrices.Matrix:
         """Those rows at length 1."""
         beyond = rows - len(self.vectors)
-        unit = self.vectors.unit[np.where(beyond < 0, rows, 0)]
+        unit = matrices.unit(self.vectors.matrix[np.where(beyond < 0, rows, 0)])
         if (beyond >= 0).any():
             unit[beyond >= 0] = np.concatenate(self._composed)[beyond[beyond >= 0]]
         return unit
@@ -104,9 +137,13 @@ class Lexicon:
         self._composed.append(unit)
 
 
-def _folding(vectors: Vectors, case_insensitive: bool) -> Callable[[str], str]:
-    tokenizer = vectors.tokenizer
-    if tokenizer is None:
-        return str.upper if case_insensitive else str  # Upper case, as gensim has it.
+def _folding(vectors: Vectors, protocol: Protocol) -> Callable[[str], str]:
+    tokenizer, case_insensitive = vectors.tokenizer, protocol.case_insensitive
+    if tokenizer is None or protocol.evaluator != "lexjax":
+        peers: dict[str, Callable[[str], str]] = {
+            "word2vec": lambda word: word.translate(_ASCII_UPPER),
+            "glove": str.lower,
+        }
+        return peers.get(protocol.evaluator, str.upper) if case_insensitive else str
     # Not upper case, which would merge words that the corpus keeps apart: Maße and Masse.
     return dataclasses.replace(tokenizer, lowercase=case_insensitive).normalize

@@ -6,7 +6,8 @@ from scipy import optimize, special
 
 from lexjax.errors import InputError
 from lexjax.evaluation.context import SenseTask, encoded
-from lexjax.evaluation.tasks import Task, load_task
+from lexjax.evaluation.task import Task
+from lexjax.evaluation.tasks import load_task
 from lexjax.files import PathLike
 from lexjax.vectors.encoder import Encoder
 

@@ -17,14 +17,37 @@ TUNING_TASKS = ("men-dev", "simverb-dev", "msr")
 class Protocol(Settings):
     """The rules of scoring. The defaults are gensim's, but for `unseen_words`."""
 
-    restrict_vocab: int | None = setting(300_000, low=1)
-    """Only this many of the most frequent words are known, and can be answers. None: all."""
+    evaluator: Literal["lexjax", "gensim", "word2vec", "glove"] = "lexjax"
+    """Whose rules for matching words and leaving out answers to follow."""
+    restrict_vocab: int | Literal["auto"] | None = setting("auto", low=1)
+    """Only this many of the most frequent words are known. None: all. auto: the evaluator's."""
     case_insensitive: bool = True
     """Match words whatever their case. The most frequent spelling supplies the vector."""
     unseen_words: bool = True
     """Let vectors with n-grams, such as fastText's, supply any other word, but not as an answer."""
-    analogy: Literal["3cosadd", "3cosmul"] = "3cosadd"
-    """How the answers to an analogy are ranked."""
+    analogy: Literal["3cosadd", "3cosmul", "3cosavg", "lrcos"] = "3cosadd"
+    """How the answers to an analogy are ranked. The last two see all other pairs of its section."""
+    outliers: Literal["accuracy", "position"] = "accuracy"
+    """Whether the outlier is found, or the share of its cluster that is ranked before it."""
+    pooling: Literal["mean", "tfidf", "sif"] = "mean"
+    """How a text's vector is made from its words'."""
+    classifier: Literal["linear", "frozen", "tuned"] = "linear"
+    """Logistic regression on pooled vectors, or a small network on a frozen or tuned table."""
+    target: str | None = None
+    """For translation: the other language's vectors."""
+    retrieval: Literal["csls", "cosine"] = "csls"
+    """How translations are ranked."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.restrict_vocab == "auto":
+            usual = {"word2vec": 30_000, "glove": None}.get(self.evaluator, 300_000)
+            object.__setattr__(self, "restrict_vocab", usual)
+
+    @property
+    def limit(self) -> int | None:
+        assert not isinstance(self.restrict_vocab, str)
+        return self.restrict_vocab
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,7 +56,7 @@ class Score:
 
     task: str
     metric: str
-    """'spearman', 'accuracy', or the accuracy of '3cosadd' or '3cosmul'."""
+    """'spearman', 'accuracy', 'purity', 'position', or the analogy rule whose accuracy it is."""
     value: float
     """Over the answered items: those whose words are all known."""
     interval: tuple[float, float]

@@ -1,7 +1,7 @@
 """Word similarity: Spearman's correlation between cosines and people's ratings."""
 
 import dataclasses
-from typing import ClassVar
+from collections.abc import Sequence
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
@@ -9,15 +9,16 @@ from jaxtyping import Bool, Float, Int
 from lexjax.evaluation.lexicon import UNKNOWN, Lexicon
 from lexjax.evaluation.score import Protocol, Score
 from lexjax.evaluation.statistics import spearman, spearman_influences, spearman_interval
+from lexjax.evaluation.task import Mistake, Outcomes, Task
 
 
 @dataclasses.dataclass(frozen=True)
-class SimilarityTask:
-    name: str
+class SimilarityTask(Task):
     pairs: list[tuple[str, str]]
     ratings: list[float]
 
-    UNANSWERED: ClassVar = 0.0
+    def subjects(self) -> Sequence[Sequence[str]]:
+        return self.pairs
 
     def answerable(self, lexicon: Lexicon) -> Bool[np.ndarray, " asked"]:
         return (self._rows(lexicon) != UNKNOWN).all(axis=1)
@@ -31,8 +32,9 @@ class SimilarityTask:
         cosines[known] = (left * right).sum(axis=1)
         return cosines
 
-    def score(self, outcomes: Float[np.ndarray, " asked"], protocol: Protocol) -> Score:
-        known, ratings = ~np.isnan(outcomes), np.array(self.ratings)
+    def part(self, outcomes: Outcomes, items: np.ndarray, protocol: Protocol) -> Score:
+        outcomes, ratings = outcomes[items], np.array(self.ratings)[items]
+        known = ~np.isnan(outcomes)
         return Score(
             task=self.name,
             metric="spearman",
@@ -50,8 +52,18 @@ class SimilarityTask:
         known = ~np.isnan(outcomes)
         return spearman_influences(outcomes[known], np.array(self.ratings)[known])
 
-    def items(self) -> set[tuple[str, ...]]:
-        return {tuple(sorted(map(str.casefold, pair))) for pair in self.pairs}
+    def mistakes(self, lexicon: Lexicon, protocol: Protocol) -> list[Mistake]:
+        """The worst first."""
+        from scipy.stats import rankdata
+
+        cosines = self.outcomes(lexicon, protocol)
+        known = np.flatnonzero(~np.isnan(cosines))
+        ours, theirs = rankdata(-cosines[known]), rankdata(-np.array(self.ratings)[known])
+        gaps = np.abs(ours - theirs)
+        return [
+            Mistake(" ~ ".join(self.pairs[known[n]]), f"rank {theirs[n]:g}", f"rank {ours[n]:g}")
+            for n in np.argsort(-gaps, kind="stable")[: np.sum(3 * gaps > len(known))]
+        ]
 
     def _rows(self, lexicon: Lexicon) -> Int[np.ndarray, "asked 2"]:
         return lexicon.rows(word for pair in self.pairs for word in pair).reshape(-1, 2)

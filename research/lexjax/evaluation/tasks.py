@@ -1,50 +1,76 @@
-"""From a benchmark's name or the user's file to a task."""
+"""From the name of a benchmark or a suite, or the user's file, to tasks."""
 
 import dataclasses
-import itertools
 import os
-import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
+from lexjax.corpus.examples import LABEL_COLUMNS, TEXT_COLUMNS, load_examples
+from lexjax.corpus.places import find_files
+from lexjax.corpus.tables import find_header
 from lexjax.datasets import catalogue
 from lexjax.datasets.finding import find
-from lexjax.errors import InputError, NotFoundError, did_you_mean
-from lexjax.evaluation.analogy import AnalogyTask, Question
-from lexjax.evaluation.context import SenseTask, read_scws, read_wic
-from lexjax.evaluation.sheets import Row, Sheet
+from lexjax.errors import NotFoundError, did_you_mean
+from lexjax.evaluation.categories import read_categories
+from lexjax.evaluation.classification import ClassificationTask
+from lexjax.evaluation.context import read_scws, read_wic
+from lexjax.evaluation.outliers import read_outliers
+from lexjax.evaluation.score import DEFAULT_TASKS, TUNING_TASKS
+from lexjax.evaluation.sentences import read_sentences, read_stsb
 from lexjax.evaluation.similarity import SimilarityTask
-from lexjax.files import PathLike, read_text
+from lexjax.evaluation.task import Task
+from lexjax.evaluation.translation import read_translations
+from lexjax.evaluation.word_files import read_relations, read_word_task
+from lexjax.files import PathLike
 
-Task = SimilarityTask | AnalogyTask | SenseTask
+_GERMAN = tuple(name for name in catalogue.BENCHMARKS if name.startswith("de-"))
+_NOT_IN_ALL = (*TUNING_TASKS, *_GERMAN, *catalogue.DICTIONARIES, "men", "simverb")
+SUITES = {
+    "quick": DEFAULT_TASKS,
+    "standard": (
+        *("ws353", "simlex", "men-test", "simverb-test", "rw"),
+        *("google", "bats", "ap", "wikisem500", "stsb", "sst2", "trec"),
+    ),
+    "all": tuple(name for name in catalogue.BENCHMARKS if name not in _NOT_IN_ALL),
+    "german": _GERMAN,
+    "tuning": TUNING_TASKS,
+}
+_OWN_FORMATS: dict[str, Callable[[str, Sequence[Path]], Task]] = {
+    "scws": lambda name, files: read_scws(name, files[0]),
+    "wic": read_wic,
+    "bats": read_relations,
+    "stsb": read_stsb,
+    "en-de": read_translations,
+}
 
-# What a header may call each kind of column, as `Row.names` gives them.
-_ANSWER = re.compile(r"target|answers?|expected")
-_WORD = re.compile(rf"(w|word|term|wort)?([1-4a-d]|[ab]star)|{_ANSWER.pattern}")
-_RATING = re.compile(
-    r"(mean|human|gold|avg|average)*(score|sim(ilarity|lex999)?|relatedness|rating)?"
-)
-_SECTION = re.compile(r"type|section|category|relation|group")
-_FAILED_RATING = re.compile(r"\W*|#.*|n/?a|nan|none|null|-?inf|\W*\d.*|.* [\d.,]+", re.IGNORECASE)
+
+def in_suite(task: Any) -> Sequence[Any]:
+    """A suite's tasks. Anything else stands for itself."""
+    is_suite = isinstance(task, str) and task.lower() in SUITES and not Path(task).is_file()
+    return SUITES[task.lower()] if is_suite else [task]
 
 
 def load_task(task: Task | PathLike) -> Task:
-    """A name in the catalogue, in any case, or a file of rated pairs or of analogies."""
+    """A name in the catalogue, in any case; a file; or a folder of relations."""
     if isinstance(task, Task):
         return task
     name, files = os.fspath(task), task_files(task)
-    return _load_named(name.lower(), files) if _is_named(name) else _read_task(name, files[0])
+    if _is_named(name):
+        return _load_named(name.lower(), files)
+    return read_relations(name, files) if Path(name).expanduser().is_dir() else _read(name, *files)
 
 
 def task_files(task: PathLike) -> list[Path]:
     name, path = os.fspath(task), Path(task).expanduser()
     if _is_named(name):
         return find(catalogue.BENCHMARKS[name.lower()])
-    if not path.is_file():
+    if not name or not (path.is_file() or path.is_dir()):
         raise NotFoundError(
             f"The task {name!r} is neither a file nor a benchmark."
-            f"{did_you_mean(name, catalogue.BENCHMARKS)} `lexjax data` lists the benchmarks."
+            f"{did_you_mean(name, [*catalogue.BENCHMARKS, *SUITES])} `lexjax data` lists them."
         )
-    return [path]
+    return find_files(path.absolute()) if path.is_dir() else [path]
 
 
 def _is_named(name: str) -> bool:
@@ -52,142 +78,24 @@ def _is_named(name: str) -> bool:
 
 
 def _load_named(name: str, files: list[Path]) -> Task:
-    if name == "scws":
-        return read_scws(name, files[0])
-    if name == "wic":
-        return read_wic(name, files)
-    if name == "bats":
-        return AnalogyTask(name, [question for file in files for question in _read_bats(file)])
-    task = _read_task(name, files[0])
+    if name in _OWN_FORMATS:
+        return _OWN_FORMATS[name](name, files)
+    if name in catalogue.LABELLED:
+        return ClassificationTask(name, load_examples(name))
+    task = _read(name, files[0])
     if name in ("men-dev", "men-test"):  # Their words end in a part of speech: berry-n.
         assert isinstance(task, SimilarityTask)
         return dataclasses.replace(task, pairs=[(a[:-2], b[:-2]) for a, b in task.pairs])
     return task
 
 
-def _read_bats(path: Path) -> list[Question]:
-    """Every ordered pair of lines is a question; a line's first answer serves as a*."""
-    lines = [line.split() for line in read_text(path).splitlines() if line.strip()]
-    entries = [(word, _alternatives(answers)) for word, answers in lines]
-    return [
-        Question((a, a_stars[0], b), answers, path.stem)
-        for (a, a_stars), (b, answers) in itertools.permutations(entries, 2)
-    ]
-
-
-def _read_task(name: str, path: Path) -> Task:
-    sheet = Sheet.read(path)
-    words, numbers = sheet.word_columns, sheet.number_columns
-    if len(words) >= 4 and (not numbers or _analogy_header(sheet)):
-        return _read_questions(name, sheet)
-    if len(words) >= 2 and numbers:
-        return _read_pairs(name, sheet)
-    raise _no_task(sheet)
-
-
-def _read_pairs(name: str, sheet: Sheet) -> SimilarityTask:
-    words = sheet.word_columns[:2]
-    rating = next((c for c in sheet.number_columns if c > words[1]), sheet.number_columns[0])
-    first = next(n for n, row in enumerate(sheet.rows) if row.number(rating) is not None)
-    header = None
-    for row in sheet.rows[:first]:
-        if all(map(row.cell, words)) and len(row.cells) > rating:
-            is_below_header = header and _columns(header, _WORD) and _columns(header, _RATING)
-            if is_below_header or _FAILED_RATING.fullmatch(row.cell(rating)):
-                raise sheet.bad_row(row, "two words and a rating")
-            header = row
-    if header:
-        rating = _rating_column(sheet, header)
-    if header and len(named := _columns(header, _WORD)) == 2:
-        words = named
-    elif len(sheet.word_columns) > 2 and not _has_part_of_speech(sheet, first, rating):
-        raise InputError(
-            f"{sheet.path} has {len(sheet.word_columns)} columns of words and one of numbers. Add "
-            "a header: word1, word2 and score for rated pairs, or a, b, c and d for analogies."
-        )
-
-    pairs, ratings = [], []
-    for row in sheet.rows[first:]:
-        left, right = map(row.cell, words)
-        if not (left and right) or (value := row.number(rating)) is None:
-            raise sheet.bad_row(row, "two words and a rating")
-        tail = row.cells[rating:]
-        is_extra = len(row.cells) > len(header.cells) if header else len(tail) == 2
-        if sheet.separator == "," and is_extra and all(map(str.isdigit, tail)):
-            raise sheet.bad_row(row, "one rating, with a decimal point rather than a comma")
-        pairs.append((left, right))
-        ratings.append(value)
-    return SimilarityTask(name, pairs, ratings)
-
-
-def _has_part_of_speech(sheet: Sheet, first: int, rating: int) -> bool:
-    """Whether all that lies between the pair and its rating is a tag, as in SimLex and SimVerb."""
-    before = [column for column in sheet.word_columns if column < rating]
-    tags = {row.cell(column) for row in sheet.rows[first:] for column in before[2:]}
-    return len(before) >= 2 and all(len(tag) <= 4 and tag.isupper() for tag in tags)
-
-
-def _rating_column(sheet: Sheet, header: Row) -> int:
-    headed = [column for column in sheet.number_columns if header.cell(column)]
-    named = [column for column in _columns(header, _RATING) if column in headed]
-    if len(named or headed) > 1:
-        raise InputError(
-            f"{sheet.path} has several columns that could be the rating: "
-            f"{', '.join(map(header.cell, named or headed))}. Call one, and only one, 'score'."
-        )
-    return (named or headed)[0]
-
-
-def _analogy_header(sheet: Sheet) -> Row | None:
-    headers = (row for row in sheet.rows[:20] if len(_columns(row, _WORD)) == 4)
-    return next((row for row in headers if not row.section), None)
-
-
-def _read_questions(name: str, sheet: Sheet) -> AnalogyTask:
-    rows, words, sections = sheet.rows, sheet.word_columns, []
-    if header := _analogy_header(sheet):
-        rows, sections = rows[rows.index(header) + 1 :], _columns(header, _SECTION)
-        words = _in_order_of_names(header, _columns(header, _WORD))
-    if len(words) != 4:
-        raise _no_task(sheet)
-
-    def is_question(row: Row) -> bool:
-        width = len(header.cells) if header else words[-1] + 1
-        return all(map(row.cell, words)) and not any(row.cells[width:])
-
-    def is_title(row: Row) -> bool:
-        return not (header or row.section or is_question(row))
-
-    questions = []
-    for row in itertools.dropwhile(is_title, rows):
-        if not is_question(row):
-            raise sheet.bad_row(row, "the four words of an analogy")
-        a, a_star, b, answers = map(row.cell, words)
-        section = row.cell(sections[0]) if sections else row.section
-        questions.append(Question((a, a_star, b), _alternatives(answers), section))
-    if not questions:
-        raise _no_task(sheet)
-    return AnalogyTask(name, questions)
-
-
-def _in_order_of_names(header: Row, columns: list[int]) -> list[int]:
-    """As a, a*, b, b*; a, b, c, d; or word1, word2, word3, target."""
-    names = header.names()
-    return sorted(columns, key=lambda c: (bool(_ANSWER.fullmatch(names[c])), names[c]))
-
-
-def _alternatives(answers: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, answers.split("/")))) or (answers,)
-
-
-def _columns(header: Row, pattern: re.Pattern[str]) -> list[int]:
-    return [
-        column for column, name in enumerate(header.names()) if name and pattern.fullmatch(name)
-    ]
-
-
-def _no_task(sheet: Sheet) -> InputError:
-    return InputError(
-        f"{sheet.path} holds no task. Each line needs two words and a rating, or the four words of "
-        "an analogy, separated by tabs, commas, semicolons or spaces."
-    )
+def _read(name: str, path: Path) -> Task:
+    if find_header(path, [["sentence1"], ["sentence2"], ["score"]]):
+        return read_sentences(name, path)
+    if find_header(path, [["words"], ["outliers"]]):
+        return read_outliers(name, path)
+    if find_header(path, [TEXT_COLUMNS, LABEL_COLUMNS], unless_rated=True):
+        return ClassificationTask(name, load_examples(path))
+    if names := find_header(path, [["word"], ["category", *LABEL_COLUMNS]], unless_rated=True):
+        return read_categories(name, path, names[1])
+    return read_word_task(name, path)

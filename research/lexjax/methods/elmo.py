@@ -33,7 +33,7 @@ class ELMo(ELMoSettings, Neural):
 
     Words beyond the `targets` most frequent are read as themselves, and predicted as one class. In
     training, the softmax's sum over other words is estimated from `negatives` of them. The paper
-    has AdaGrad, dropout and states that carry over between batches; we have AdamW and neither.
+    has AdaGrad, dropout and states that carry over between batches; we have Muon and neither.
     """
 
     def predict(self, weights: PyTree, batch: Batch, data: Data, exact: bool) -> Sums:

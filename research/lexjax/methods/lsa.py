@@ -9,13 +9,11 @@ from scipy import sparse
 
 from lexjax.corpus.corpus import Corpus
 from lexjax.corpus.loading import Source, load_within
-from lexjax.errors import InputError
-from lexjax.files import PathLike
 from lexjax.methods.documents import TfIdf, count_terms, terms_within_limits
 from lexjax.methods.settings import LSASettings
 from lexjax.training.factorising import truncated_svd
 from lexjax.training.method import ClosedForm, Learned
-from lexjax.vectors.vectors import Vectors, as_vectors
+from lexjax.vectors.vectors import Vectors
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -36,15 +34,10 @@ class LSA(LSASettings, ClosedForm):
         )
 
 
-def embed_documents(
-    vectors: Vectors | PathLike, texts: Source, **corpus_settings: Any
+def fold_in(
+    vectors: Vectors, texts: Source, **corpus_settings: Any
 ) -> Float[np.ndarray, "documents dim"]:
-    """Each document's place in the space of an LSA model. One with no known word is at zero."""
-    vectors = as_vectors(vectors)
-    if "idf" not in vectors.model:
-        raise InputError(
-            "These vectors cannot embed documents. Train LSA, and save it in lexjax's own format."
-        )
+    """Each document's place in the space of an LSA model."""
     corpus = load_within(vectors.info["corpus"], vectors.words, texts, **corpus_settings)
     cells, scales = vectors.info["settings"]["cells"], vectors.model["scales"]
     matrix = _weighted(count_terms(corpus).counts, vectors.model["idf"], cells)

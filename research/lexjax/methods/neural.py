@@ -1,4 +1,4 @@
-"""What the masked LM and ELMo share: AdamW over sequences, held-out text, and pooling."""
+"""What the masked LM and ELMo share: steps over sequences, held-out text, and pooling."""
 
 import abc
 import dataclasses
@@ -21,6 +21,7 @@ from lexjax.methods.settings import NeuralSettings
 from lexjax.models.network import Network
 from lexjax.models.spelling import Characters, Spelt, WordPieces
 from lexjax.training.chance import fold_in, seeded
+from lexjax.training.directions import directions
 from lexjax.training.hardware import Hardware
 from lexjax.training.method import Learned, Loss, Method, Plan, PyTree
 from lexjax.training.sequences import Sequences, Text
@@ -31,7 +32,6 @@ _FEWEST_STEPS = 300
 _FEWEST_ROUNDS = 20
 _HELD_OUT_WORDS = (200, 30_000)  # The fewest that say anything, and the most that are needed.
 _MEASURED_AT_ONCE = 1024
-_ADAM = optax.scale_by_adam(b2=0.98, eps=1e-6)
 
 
 @flax.struct.dataclass
@@ -147,7 +147,7 @@ class Neural(NeuralSettings, Method):
 
     def init(self, data: Data, *, key: PRNGKeyArray) -> State:
         weights = self.init_weights(data, key) | (data.pretrained or {})
-        return State(weights, _ADAM.init(weights))
+        return State(weights, directions(self.optimizer).init(weights))
 
     def sample(
         self, part: Sequences, data: Data, *, key: PRNGKeyArray
@@ -178,7 +178,9 @@ class Neural(NeuralSettings, Method):
         scale = 1 / jnp.maximum(
             jnp.maximum(loss.examples, 1), optax.tree.norm(gradients) / self.clip
         )
-        updates, moments = _ADAM.update(optax.tree.scale(scale, gradients), state.moments)
+        updates, moments = directions(self.optimizer).update(
+            optax.tree.scale(scale, gradients), state.moments
+        )
         rate = self.learning_rate * jnp.minimum(
             progress / self.warmup, (1 - progress) / (1 - self.warmup)
         )

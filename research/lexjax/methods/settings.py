@@ -235,11 +235,13 @@ class NeuralSettings(PoolingSettings):
     epochs: float | None = setting(None, low=1e-6, high=1_000_000)
     """Passes over the corpus, or a share of one. None: 1, and more for a small corpus."""
     learning_rate: float = setting(2e-3, low=1e-12, traced=True)
-    """AdamW's highest rate. It rises linearly to this, and then falls linearly to zero."""
+    """The highest rate. It rises linearly to this, and then falls linearly to zero."""
+    optimizer: Literal["adamw", "muon"] = "adamw"
+    """AdamW; or Muon for the layers' matrices, whose steps cost more and may go further."""
     warmup: float = setting(0.1, low=1e-6, high=0.9, traced=True)
     """The share of training over which the rate rises."""
     weight_decay: float = setting(0.01, low=0, traced=True)
-    """AdamW's, on the matrices."""
+    """Decoupled, as in AdamW, and on the matrices only."""
     clip: float = setting(1.0, low=1e-12, traced=True)
     """The greatest norm of a step's gradient."""
     precision: Literal["float32", "bfloat16"] | None = None
@@ -274,7 +276,7 @@ class MaskedLMSettings(NeuralSettings):
     pretrained: str | None = None
     """Train on from a saved masked LM, or a BERT model's folder or name. It decides the shape."""
     learning_rate: float | None = setting(None, low=1e-12, traced=True)  # type: ignore[assignment]
-    """AdamW's highest rate. None: the preset's, or 5e-5 from a pretrained model."""
+    """The highest rate. None: the preset's, or 5e-5 from a pretrained model."""
 
     PRESETS: ClassVar = {
         "laptop": {
@@ -314,8 +316,10 @@ class ELMoSettings(NeuralSettings):
     """How many of the most frequent words are predicted. The others are one class."""
     negatives: int = setting(512, low=1)
     """Words that a step draws to stand for the whole softmax."""
+    optimizer: Literal["adamw", "muon"] = "muon"
+    """AdamW; or Muon for the layers' matrices, whose steps cost more and may go further."""
     learning_rate: float = setting(4e-3, low=1e-12, traced=True)
-    """AdamW's highest rate. It rises linearly to this, and then falls linearly to zero."""
+    """The highest rate. It rises linearly to this, and then falls linearly to zero."""
 
     PRESETS: ClassVar = {
         "laptop": {"dim": 256, "layers": 2, "length": 32, "batch_size": 2048},

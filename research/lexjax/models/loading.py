@@ -1,7 +1,7 @@
 """Opening anything that gives vectors: saved ones, or a pretrained model."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from lexjax.files import PathLike
 from lexjax.models.sources import is_checkpoint
 from lexjax.vectors import vectors as saved
 from lexjax.vectors.encoder import Encoder, StaticEncoder
+from lexjax.vectors.formats.settings import Reading
 from lexjax.vectors.vectors import Vectors
 
 if TYPE_CHECKING:
@@ -19,18 +20,19 @@ if TYPE_CHECKING:
 _LAYER_OF_A_CHECKPOINT = 1
 
 
-def load(path: PathLike) -> Vectors:
-    """Reads what `Vectors.save` wrote, a word2vec or GloVe file, or a BERT model's folder or name.
+def load(path: PathLike, **reading: Any) -> Vectors:
+    """Reads saved vectors, another tool's file, a name from `lexjax data`, or a BERT model.
 
-    A BERT model gives the whole words among its pieces, each alone, at layer 1.
+    The keywords are `limit`, `encoding` and `encoding_errors`. A BERT model gives the whole words
+    among its pieces, each alone, at layer 1.
     """
     if not is_checkpoint(path):
-        return saved.load(path)
+        return saved.load(path, **reading)
     from lexjax.models.spelling import WordPieces
 
-    network = load_network(path)
+    limit, network = Reading.from_mapping(reading).limit, load_network(path)
     assert isinstance(network.spelling, WordPieces)
-    words = [piece for piece in network.spelling.pieces if piece.isalnum()]
+    words = [piece for piece in network.spelling.pieces if piece.isalnum()][:limit]
     (matrix,) = network.by_layer([[word] for word in words], [_LAYER_OF_A_CHECKPOINT])
     return Vectors(words, matrix - matrix.mean(axis=0), model=network.to_arrays())
 
@@ -43,14 +45,18 @@ def load_encoder(source: Vectors | PathLike) -> Encoder:
 
         return read_bert(source)
     vectors = saved.as_vectors(source)
+    encoder: Encoder
     if "network" in vectors.model:
         require("flax", "contextual")
         from lexjax.models.network import Network
 
-        return Network.from_arrays(vectors.model)
-    if "checkpoint" in vectors.model:
-        return load_encoder(vectors.model["checkpoint"].tobytes().decode())
-    return StaticEncoder(vectors)
+        encoder = Network.from_arrays(vectors.model)
+    elif "checkpoint" in vectors.model:
+        encoder = load_encoder(vectors.model["checkpoint"].tobytes().decode())
+    else:
+        return StaticEncoder(vectors)
+    encoder.chosen_layer = vectors.info.get("settings", {}).get("layer")
+    return encoder
 
 
 def reference_to(checkpoint: str) -> dict[str, np.ndarray]:

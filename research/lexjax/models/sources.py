@@ -6,7 +6,8 @@ from pathlib import Path
 from lexjax.errors import NotFoundError
 from lexjax.extras import require
 from lexjax.files import PathLike
-from lexjax.vectors import native
+from lexjax.vectors.formats import native
+from lexjax.vectors.formats.recognising import locate
 
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
 _OF_A_TOKENIZER = ("tokenizer.json", "tokenizer_config.json", "vocab.txt")
@@ -45,14 +46,7 @@ def checkpoint_file(name: PathLike, file: str) -> Path | None:
 
 def deciding_files(name: PathLike) -> list[Path]:
     """The files whose content is that of those vectors or that model."""
-    path = Path(name).expanduser()
     if is_checkpoint(name):
         found = (checkpoint_file(name, file) for file in (CONFIG, WEIGHTS, *_OF_A_TOKENIZER))
         return [file for file in found if file]
-    path = path / native.FILE_NAME if path.is_dir() else path
-    if not path.is_file():
-        raise NotFoundError(
-            f"{path} does not exist. Name saved vectors, a word2vec or GloVe file, or a BERT model "
-            "as a folder or hf:NAME."
-        )
-    return [path]
+    return [locate(name)[0]]

@@ -30,7 +30,7 @@ _IN_LATEX = {c: "\\" + c for c in "#$%&_{}"} | {
 def results_table(
     results: Results, format: str = "terminal", *, intervals: bool = True, top: int | None = None
 ) -> str:
-    """The table as "terminal", "markdown", "latex", "csv", or an "html" page with plots.
+    """The table as "terminal", "markdown", "latex", "csv", "notebook" or an "html" page.
 
     `top` keeps that many rows of each block. CSV always has all rows and intervals.
     """
@@ -80,6 +80,12 @@ def _markdown(layouts: Sequence[Layout], remarks: Sequence[str]) -> str:
         return "\n".join([f"### {plain(layout.title)}\n", *lines])
 
     return "\n\n".join([*map(table, layouts), " ".join(map(plain, remarks))])
+
+
+def _notebook(layouts: Sequence[Layout], remarks: Sequence[str]) -> str:
+    from lexjax.report.page import fragment
+
+    return fragment(layouts, remarks)
 
 
 def _latex(layouts: Sequence[Layout], remarks: Sequence[str]) -> str:
@@ -185,4 +191,5 @@ _WRITERS: dict[str, Callable[[Sequence[Layout], Sequence[str]], str]] = {
     "terminal": _terminal,
     "markdown": _markdown,
     "latex": _latex,
+    "notebook": _notebook,
 }

@@ -35,13 +35,21 @@ def page(
     )
 
 
+def fragment(layouts: Sequence[Layout], remarks: Sequence[str]) -> str:
+    """For a notebook, which would typeset text between dollar signs without these classes."""
+    tables = "".join(_table(layout, is_titled=True, can_sort=False) for layout in layouts)
+    notes = f"<p><small>{escape(' '.join(remarks))}</small></p>"
+    return f'<div class="tex2jax_ignore mathjax_ignore">{tables}{notes}</div>'
+
+
 def _figure(name: str, svg: bytes) -> str:
     caption, encoded = escape(name.replace("-", " ").capitalize()), base64.b64encode(svg).decode()
     return f'<h2>{caption}</h2>\n<img alt="{caption}" src="data:image/svg+xml;base64,{encoded}">'
 
 
-def _table(layout: Layout, is_titled: bool) -> str:
-    headings = "".join(f"<th><button>{_content(text)}</button></th>" for text in layout.headings)
+def _table(layout: Layout, is_titled: bool, can_sort: bool = True) -> str:
+    cell = "<th><button>{}</button></th>" if can_sort else "<th>{}</th>"
+    headings = "".join(cell.format(_content(text)) for text in layout.headings)
     lines = ("".join(f"<td>{_content(text)}</td>" for text in line) for line in layout.lines)
     body = "\n".join(f"<tr>{line}</tr>" for line in lines)
     title = f"<h2>{escape(layout.title)}</h2>" * is_titled

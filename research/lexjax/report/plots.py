@@ -1,7 +1,6 @@
 """Plots of scores against settings and time, of learning curves, and of which settings mattered."""
 
 import collections
-import io
 import math
 import textwrap
 import warnings
@@ -15,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator
 
 from lexjax.columns import printable
+from lexjax.report.figures import STYLE, rendered
 from lexjax.report.importance import importances
 from lexjax.report.summary import Block, Row
 from lexjax.runs.run import brief
@@ -22,29 +22,17 @@ from lexjax.runs.run import brief
 _MOST_SERIES = 10
 _PANEL_INCHES = (3.6, 2.9)
 _LEGEND_INCHES = 2.3
-_STYLE: dict[Any, Any] = {
-    "text.parse_math": False,  # A name may hold dollar signs.
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.titlesize": 10,
-    "font.size": 9,
-    "pdf.fonttype": 42,
-    "svg.hashsalt": "lexjax",
-}
-_NO_DATES: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 def draw(blocks: Sequence[Block], format: str) -> dict[str, bytes]:
     """Each plot that the blocks allow, by name, as "png", "pdf" or "svg"."""
     drawn = {}
     compared = [block for block in blocks if len(block.rows) > 1] or blocks[:1]
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         for number, block in enumerate(compared, 1):
             for name, figure in _figures(block):
-                file = io.BytesIO()
-                figure.savefig(file, format=format, dpi=150, metadata=_NO_DATES.get(format))
-                drawn[f"{name}-{number}" if len(compared) > 1 else name] = file.getvalue()
+                drawn[f"{name}-{number}" if len(compared) > 1 else name] = rendered(figure, format)
     return drawn
 
 

@@ -11,7 +11,7 @@ from lexjax.runs.run import Run, WordList
 from lexjax.runs.scoring import Column
 from lexjax.runs.tracking import Tracker
 from lexjax.settings import CHECKPOINT_SECONDS
-from lexjax.vectors import native
+from lexjax.vectors.formats import native
 
 MAX_CURVE = 1000
 Curve = list[list[Any]]

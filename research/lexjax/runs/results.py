@@ -69,6 +69,11 @@ class Results:
     def __repr__(self) -> str:
         return f"Results({len(self.records):,} Records in {self.folder})"
 
+    def _repr_html_(self) -> str:
+        import lexjax  # Reports are a layer above.
+
+        return lexjax.results_table(self, "notebook")
+
     def name(self, record: Record) -> str:
         run = record.run
         return self.index.names.get(run.id) or run.vectors or str(run.method).rpartition(":")[2]

@@ -13,9 +13,10 @@ from lexjax.corpus.corpus import Corpus
 from lexjax.corpus.loading import load_corpus
 from lexjax.corpus.settings import CorpusSettings
 from lexjax.errors import InputError
-from lexjax.models.sources import deciding_files
+from lexjax.models.sources import deciding_files, is_checkpoint
 from lexjax.runs.kinds import Kind
 from lexjax.settings import MAX_DEVICES, MAX_SEED, Settings, check_names, setting, split_settings
+from lexjax.vectors.formats.recognising import locate
 
 MAX_RUNS = 10_000
 _NAMING_FILES = ("pretrained", "words")
@@ -81,7 +82,7 @@ class WordList:
     source: dict[str, Any] | None = dataclasses.field(compare=False)
     """A corpus with its settings, or vectors. None: every item counts."""
     hash: str
-    place: Path | None
+    place: Path | str | None
     """The folder of the encoded corpus, or the vectors."""
 
 
@@ -134,7 +135,7 @@ class Resolver:
             return WordList(None, "all", None)
         if "vectors" in values:
             path = str(values["vectors"])
-            return WordList({"vectors": path}, self._file(path), Path(path))
+            return WordList({"vectors": path}, self._file(path), path)
         corpus = self.corpus(values)
         source = _as_json({"corpus": _places(values), **_text_settings(values).changed()})
         return WordList(source, self._words(corpus), corpus.folder)
@@ -202,7 +203,9 @@ def _hash_of_words(corpus: Corpus) -> str:
 
 
 def _hash_of_files(name: str) -> str:
-    return fingerprint.of_values(list(map(fingerprint.of_file, deciding_files(name))))
+    member = None if is_checkpoint(name) else locate(name)[1]
+    hashes = map(fingerprint.of_file, deciding_files(name))
+    return fingerprint.of_values([*hashes, *filter(None, [member])])
 
 
 def _as_json(values: dict[str, Any]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +14,10 @@ from lexjax.corpus.corpus import Corpus
 from lexjax.errors import InputError
 from lexjax.evaluation.lexicon import Lexicon
 from lexjax.evaluation.score import Protocol
-from lexjax.evaluation.tasks import Task, load_task, task_files
+from lexjax.evaluation.task import Task
+from lexjax.evaluation.tasks import in_suite, load_task, task_files
 from lexjax.models.loading import load
+from lexjax.models.sources import deciding_files
 from lexjax.runs.run import WordList
 from lexjax.settings import check_names
 from lexjax.vectors.vectors import Vectors
@@ -37,7 +40,7 @@ class Column:
         return fingerprint.of_values([self.data, vars(self.protocol), words.hash, self.code])[:12]
 
     def load(self) -> Task:
-        return _task(self.task, self.data)
+        return _task(self.task, self.data, self.protocol)
 
 
 class Scored(NamedTuple):
@@ -48,7 +51,7 @@ class Scored(NamedTuple):
 
 
 def columns(tasks: Sequence[Any], protocol: Mapping[str, Any]) -> tuple[Column, ...]:
-    """Each of `tasks` is a name, a path, or a mapping with one as `task` and rules of its own."""
+    """Each is a name, a suite, a path, or a mapping with one as `task` and rules of its own."""
     code = fingerprint.of_code(__name__)
     found: dict[str, Column] = {}
     for entry in tasks:
@@ -56,11 +59,17 @@ def columns(tasks: Sequence[Any], protocol: Mapping[str, Any]) -> tuple[Column, 
         check_names(rules, ["task", "name", *Protocol.names()])
         if not isinstance(task := rules.pop("task", None), str):
             raise InputError(f"{entry!r:.60} names no task. Give a benchmark's name or a file.")
-        name = str(rules.pop("name", task))
-        if name in found:
-            raise InputError(f"Two tasks are called {name!r}. Leave one out, or give it a name.")
-        data = fingerprint.of_values(list(map(fingerprint.of_file, task_files(task))))
-        found[name] = Column(name, task, Protocol(**{**protocol, **rules}), data, code)
+        given, members = rules.pop("name", None), in_suite(task)
+        own = Protocol(**{**protocol, **rules})
+        for member in members:
+            name = member if given is None else f"{given}{f' {member}' * (len(members) > 1)}"
+            if name in found:
+                raise InputError(
+                    f"Two tasks are called {name!r}. Leave one out, or give it a name."
+                )
+            files = task_files(member) + (deciding_files(own.target) if own.target else [])
+            data = fingerprint.of_values(list(map(fingerprint.of_file, files)))
+            found[name] = Column(name, member, own, data, code)
     return tuple(found.values())
 
 
@@ -103,8 +112,8 @@ def _score(lexicon: Lexicon, column: Column, words: WordList) -> Scored:
 
 
 @functools.lru_cache(maxsize=64)
-def _task(source: str, _data: str) -> Task:
-    return load_task(source)
+def _task(source: str, _data: str, protocol: Protocol) -> Task:
+    return load_task(source).under(protocol)
 
 
 @functools.lru_cache(maxsize=4)
@@ -115,7 +124,7 @@ def _listed(words: WordList, protocol: Protocol) -> Lexicon | None:
         vectors = load(words.place)
         names, tokenizer = vectors.words, vectors.tokenizer
     else:
-        corpus = Corpus.open(words.place)
+        corpus = Corpus.open(Path(words.place))
         names, tokenizer = corpus.vocabulary.words, corpus.tokenizer
     return Lexicon(Vectors(names, np.zeros((len(names), 1)), tokenizer=tokenizer), protocol)
 

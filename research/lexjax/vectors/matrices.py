@@ -3,8 +3,9 @@
 from typing import Any
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Float
 
+COMPACT_DIM = 1024
 Matrix = Any  # A NumPy array or a SciPy `csr_array`. Dense vectors never import SciPy.
 
 
@@ -34,18 +35,38 @@ def frozen(matrix: Any) -> Matrix:
     return matrix
 
 
+def lengths(vectors: Matrix) -> Float[np.ndarray, "..."]:
+    if is_sparse(vectors):
+        return np.sqrt((vectors * vectors).sum(axis=1))
+    return np.sqrt(np.einsum("...d,...d->...", vectors, vectors))
+
+
 def unit(vectors: Matrix) -> Matrix:
     """Each row at length 1. A row of zeros stays zero."""
+    divisors = lengths(vectors)
+    divisors = np.where(divisors > 0, divisors, 1)
     if not is_sparse(vectors):
-        lengths = np.sqrt(np.einsum("...d,...d->...", vectors, vectors))[..., None]
-        return vectors / np.where(lengths > 0, lengths, 1)
-    lengths, scaled = np.sqrt((vectors * vectors).sum(axis=1)), vectors.copy()
-    scaled.data /= np.repeat(np.where(lengths > 0, lengths, 1), np.diff(vectors.indptr))
+        return vectors / divisors[..., None]
+    scaled = vectors.copy()
+    scaled.data /= np.repeat(divisors, np.diff(vectors.indptr))
     return scaled
 
 
-def rows_not_finite(matrix: Matrix) -> Int[np.ndarray, " rows"]:
-    is_bad = ~np.isfinite(values_of(matrix))
-    if is_sparse(matrix):
-        return np.searchsorted(matrix.indptr, np.flatnonzero(is_bad), side="right") - 1
-    return np.flatnonzero(is_bad.any(axis=1))
+def compact(vectors: Matrix) -> Float[np.ndarray, "rows _"]:
+    """Dense rows as they are. Sparse ones are folded into columns that keep products, on average.
+
+    This is a count sketch (Charikar et al. 2002), the same for all matrices of one width.
+    """
+    if not is_sparse(vectors) or vectors.shape[1] <= COMPACT_DIM:
+        return dense(vectors)
+    from scipy import sparse
+
+    random, width = np.random.default_rng(0), vectors.shape[1]
+    signs, columns = random.choice(np.array([-1, 1], "f4"), width), random.permutation(width)
+    folding = signs, (np.arange(width), columns % COMPACT_DIM)
+    return dense(vectors @ sparse.csr_array(folding, (width, COMPACT_DIM)))
+
+
+def rows_not_finite(matrix: Matrix, lengths: Float[np.ndarray, " rows"]) -> list[int]:
+    suspects = np.flatnonzero(~np.isfinite(lengths)).tolist()  # Or their squares overflow.
+    return [row for row in suspects if not np.isfinite(values_of(matrix[[row]])).all()]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
+MAX_N = 32
 _FNV_START, _FNV_PRIME = np.uint32(2166136261), np.uint32(16777619)
 
 
@@ -61,14 +62,22 @@ class Subwords:
 
     def compose(self, words: Sequence[str]) -> Float[np.ndarray, "words dim"]:
         """The mean of each word's n-grams; zeros if it has none."""
+        sums, ngrams = self.sums(words)
+        return sums / np.maximum(ngrams, 1, dtype=np.float32)[:, None]
+
+    def sums(
+        self, words: Sequence[str]
+    ) -> tuple[Float[np.ndarray, "words dim"], Int[np.ndarray, " words"]]:
+        """The sum of each word's n-grams, and their number."""
+        from scipy import sparse
+
         owners, buckets = self.hashing(words)
         rows = np.searchsorted(self.used, buckets)
         is_used = rows < len(self.used)
         is_used[is_used] = self.used[rows[is_used]] == buckets[is_used]
-        sums = np.zeros((len(words), self.table.shape[1]), np.float32)
-        np.add.at(sums, owners[is_used], self.table[rows[is_used]])
-        sums /= np.maximum(np.bincount(owners, minlength=len(words)), 1)[:, None]
-        return sums
+        cells = np.ones(is_used.sum(), np.float32), (owners[is_used], rows[is_used])
+        adding = sparse.csr_array(cells, (len(words), len(self.table)))
+        return adding @ self.table, np.bincount(owners, minlength=len(words))
 
     def __add__(self, other: "Subwords") -> "Subwords":
         used = np.union1d(self.used, other.used)

@@ -1,12 +1,22 @@
-"""Scores as a plain-text table."""
+"""Scores as a table, in a terminal or a notebook."""
 
 from collections.abc import Mapping, Sequence
 
-from lexjax.columns import align, figure
+from lexjax.columns import Table, figure
 from lexjax.evaluation.score import Score
 
 
-def score_table(scores: Mapping[str, Sequence[Score]], sections: bool = False) -> str:
+class Scores(list[Score]):
+    def _repr_html_(self) -> str:
+        return score_table({"score": self})._repr_html_()
+
+
+class Comparison(dict[str, Scores]):
+    def _repr_html_(self) -> str:
+        return score_table(self)._repr_html_()
+
+
+def score_table(scores: Mapping[str, Sequence[Score]], sections: bool = False) -> Table:
     """What `compare` returns, with a line for each task and a column for each set of vectors."""
     lines = [["task", "metric", "answered", *scores]]
     for task in zip(*scores.values(), strict=True):
@@ -14,7 +24,7 @@ def score_table(scores: Mapping[str, Sequence[Score]], sections: bool = False) -
         if sections:
             parts = zip(*(score.sections for score in task), strict=True)
             lines += [_line(part, indent="  ") for part in parts]
-    return align(lines, ruled=True)
+    return Table(lines)
 
 
 def _line(scores: Sequence[Score], indent: str = "") -> list[str]:

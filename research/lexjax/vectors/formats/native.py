@@ -9,7 +9,7 @@ import numpy as np
 import safetensors.numpy
 
 from lexjax.corpus.tokenizer import Tokenizer
-from lexjax.errors import InputError, NotFoundError
+from lexjax.errors import InputError
 from lexjax.files import check_version, damaged, replacing
 from lexjax.vectors.matrices import is_sparse
 from lexjax.vectors.subwords import Hashing, Subwords
@@ -44,47 +44,59 @@ def write(folder: Path, vectors: Any) -> None:
         partial.write_bytes(safetensors.numpy.save(tensors, {"lexjax": json.dumps(header)}))
 
 
-def read(path: Path) -> dict[str, Any]:
-    """The arguments of `Vectors`, from a folder or from the file in it."""
-    file = path / FILE_NAME if path.is_dir() else path
-    if not file.is_file():
-        raise NotFoundError(f"{file} does not exist. Name a folder that vectors were saved to.")
+def read(file: Path, limit: int | None = None) -> dict[str, Any]:
+    """The arguments of `Vectors`. Its floats are mapped, so processes share one copy."""
     try:
         with safetensors.safe_open(file, "numpy") as stored:
             if "lexjax" not in (stored.metadata() or {}):
                 raise InputError(f"{file} was not saved by lexjax. Name a folder of its vectors.")
             header = json.loads(stored.metadata()["lexjax"])
             check_version(file, header["format_version"], FORMAT_VERSION)
-            tensors = {name: stored.get_tensor(name) for name in stored.offset_keys()}
-            words, info = (json.loads(tensors[name].tobytes()) for name in ("words", "info"))
-    except (safetensors.SafetensorError, json.JSONDecodeError, UnicodeDecodeError) as error:
+            tensors = _mapped_floats(file)
+            tensors |= {k: stored.get_tensor(k) for k in stored.offset_keys() if k not in tensors}
+        for tensor in tensors.values():
+            tensor.flags.writeable = False
+        return _arguments(tensors, header, limit)
+    except InputError:
+        raise
+    except (safetensors.SafetensorError, ValueError, KeyError, TypeError) as error:
         raise damaged(str(file), error) from error
-    for tensor in tensors.values():
-        tensor.flags.writeable = False
 
-    def under(prefix: str) -> dict[str, np.ndarray]:
-        return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
 
-    hashing = header.get("subwords")
+def _mapped_floats(file: Path) -> dict[str, np.ndarray]:
+    """Call it once safetensors has checked the file."""
+    data = np.asarray(np.memmap(file, mode="r"))
+    start = 8 + int.from_bytes(data[:8], "little")
     return {
-        "words": words,
-        "matrix": _sparse(under("matrix."), header, file)
-        if "shape" in header
-        else tensors["matrix"],
-        "counts": tensors.get("counts"),
-        "tokenizer": header["tokenizer"] and Tokenizer(**header["tokenizer"]),
-        "subwords": hashing and Subwords(Hashing(**hashing), **under("subwords.")),
-        "model": under("model."),
-        "info": info,
+        name: data[start:][slice(*entry["data_offsets"])].view("<f4").reshape(entry["shape"])
+        for name, entry in json.loads(data[8:start].tobytes()).items()
+        if entry.get("dtype") == "F32"
     }
 
 
-def _sparse(parts: dict[str, np.ndarray], header: dict[str, Any], file: Path) -> Any:
-    from scipy import sparse
+def _arguments(tensors: dict[str, np.ndarray], header: Any, limit: int | None) -> dict[str, Any]:
+    def under(prefix: str) -> dict[str, np.ndarray]:
+        return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
 
-    try:
-        matrix = sparse.csr_array(tuple(map(parts.get, _SPARSE_PARTS)), tuple(header["shape"]))
+    words, info = (json.loads(tensors[name].tobytes()) for name in ("words", "info"))
+    if "shape" in header:
+        from scipy import sparse
+
+        parts = tuple(tensors[f"matrix.{part}"] for part in _SPARSE_PARTS)
+        matrix = sparse.csr_array(parts, tuple(header["shape"]))
         matrix.check_format()  # SciPy's products trust the indices.
-    except ValueError as error:
-        raise damaged(str(file), error) from error
-    return matrix
+    else:
+        matrix = tensors["matrix"]
+    hashing, model = header.get("subwords"), under("model.")
+    if limit and limit < len(words):  # The model's other tables no longer fit the words.
+        words, matrix = words[:limit], matrix[:limit]
+        model = {k: v for k, v in model.items() if k.startswith(("network", "checkpoint"))}
+    return {
+        "words": words,
+        "matrix": matrix,
+        "counts": tensors["counts"][:limit] if "counts" in tensors else None,
+        "tokenizer": header["tokenizer"] and Tokenizer(**header["tokenizer"]),
+        "subwords": hashing and Subwords(Hashing(**hashing), **under("subwords.")),
+        "model": model,
+        "info": info,
+    }

@@ -15,6 +15,12 @@ _NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _SAMPLE_ROWS = 200
 
 
+def as_number(cell: str) -> float | None:
+    """With a decimal point or a decimal comma."""
+    cell = cell.replace("−", "-")
+    return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
+
+
 class Row(NamedTuple):
     line: int
     cells: list[str]
@@ -25,9 +31,7 @@ class Row(NamedTuple):
         return self.cells[column] if column < len(self.cells) else ""
 
     def number(self, column: int) -> float | None:
-        """With a decimal point or a decimal comma."""
-        cell = self.cell(column).replace("−", "-")
-        return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
+        return as_number(self.cell(column))
 
     def names(self) -> list[str]:
         """The cells as column names: in lower case, without spaces or punctuation."""
@@ -45,22 +49,22 @@ class Sheet:
     """Without any column that only counts the rows."""
 
     @classmethod
-    def read(cls, path: Path) -> Self:
+    def read(cls, path: Path, fewest_cells: int = 3) -> Self:
         lines = [(n, text) for n, text in enumerate(read_text(path).split("\n"), 1) if text.strip()]
         rows, section = [], ""
         try:
-            separator = _find_separator([text for _, text in lines[-_SAMPLE_ROWS:]])
+            separator = _find_separator([text for _, text in lines[-_SAMPLE_ROWS:]], fewest_cells)
             for number, text in lines:
                 cells = _split(text, separator)
                 if (joined := " ".join(cells).strip()).startswith(": "):
                     section = joined[1:].strip()
-                elif joined and not _is_comment(cells):
+                elif joined and not _is_comment(cells, fewest_cells):
                     if text.count('"') % 2 and re.search(rf'(^|[{separator}])\s*"', text):
                         raise csv.Error(f"line {number} opens a quote and does not close it")
                     rows.append(Row(number, cells, section))
         except csv.Error as error:
             raise InputError(f"{path} is not a table of words ({error}). Check it.") from error
-        return cls(path, separator, rows, *_classify_columns(rows[-_SAMPLE_ROWS:]))
+        return cls(path, separator, rows, *_classify_columns(rows[-_SAMPLE_ROWS:], fewest_cells))
 
     def bad_row(self, row: Row, expected: str) -> InputError:
         return InputError(
@@ -69,9 +73,9 @@ class Sheet:
         )
 
 
-def _find_separator(lines: list[str]) -> str:
+def _find_separator(lines: list[str], fewest: int) -> str:
     lines = [line for line in lines if not line.startswith(("# ", ": "))]
-    fits = {s: sum(_is_item(_split(line, s)) for line in lines) for s in _SEPARATORS}
+    fits = {s: sum(_is_item(_split(line, s), fewest) for line in lines) for s in _SEPARATORS}
     # A title can split at spaces where it does not at the real separator, so a third is enough.
     return next(s for s, count in fits.items() if 3 * count >= max(fits.values()))
 
@@ -85,18 +89,20 @@ def _split(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _is_item(cells: list[str]) -> bool:
-    return sum(map(bool, cells)) >= 3
+def _is_item(cells: list[str], fewest: int) -> bool:
+    return sum(map(bool, cells)) >= fewest
 
 
-def _is_comment(cells: list[str]) -> bool:
+def _is_comment(cells: list[str], fewest: int) -> bool:
     """A row that starts with # is a comment, unless it is an item about a hashtag."""
-    return cells[0].startswith("#") and not (re.fullmatch(r"#\w+", cells[0]) and _is_item(cells))
+    return cells[0].startswith("#") and not (
+        re.fullmatch(r"#\w+", cells[0]) and _is_item(cells, fewest)
+    )
 
 
-def _classify_columns(rows: list[Row]) -> tuple[list[int], list[int]]:
+def _classify_columns(rows: list[Row], fewest: int) -> tuple[list[int], list[int]]:
     """The columns that mostly hold words, and those that mostly hold numbers."""
-    items = [row for row in rows if _is_item(row.cells)]
+    items = [row for row in rows if _is_item(row.cells, fewest)]
     words: list[int] = []
     numbers: list[int] = []
     for column in range(max((len(row.cells) for row in items), default=0)):

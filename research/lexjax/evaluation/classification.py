@@ -1,0 +1,83 @@
+"""Text classification. Validation texts make every choice, and test labels none."""
+
+import dataclasses
+import warnings
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from lexjax.corpus.examples import Examples, Fold
+from lexjax.evaluation.lexicon import Lexicon
+from lexjax.evaluation.score import Protocol
+from lexjax.evaluation.sentences import embedder_of
+from lexjax.evaluation.task import AccuracyTask, Attempt
+from lexjax.extras import require
+from lexjax.vectors.matrices import Matrix
+from lexjax.vectors.vectors import Vectors
+
+Labels = Sequence[str] | np.ndarray
+_STRENGTHS = 10.0 ** np.arange(-1, 4)  # scikit-learn's C, for rows of about length 1.
+
+
+@dataclasses.dataclass(frozen=True)
+class ClassificationTask(AccuracyTask):
+    examples: Examples
+
+    IS_OF_TEXTS: ClassVar = True
+
+    def subjects(self) -> Sequence[Sequence[str]]:
+        return [(text,) for text in self.examples.texts[self.examples.tested]]
+
+    def describe(self, item: int) -> tuple[str, str]:
+        number = self.examples.tested[item]
+        return self.examples.texts[number], self.examples.labels[number]
+
+    def attempt(self, lexicon: Lexicon, protocol: Protocol) -> Attempt:
+        if protocol.classifier != "linear":
+            frozen = protocol.classifier == "frozen"
+            return self.by_network(lexicon.vectors, frozen, lexicon.vectors.info.get("seed", 0))
+        texts, folds = self.examples.texts, self.examples.folds
+        embedder = embedder_of(lexicon).fit(texts[folds[0].training] if len(folds) == 1 else texts)
+        features = embedder.transform(texts)
+
+        def predict(fold: Fold) -> Labels:
+            seen = features[fold.training]
+            spread = np.where(seen.std(axis=0) > 0, seen.std(axis=0), 1) * seen.shape[1] ** 0.5
+            return self.linear((features - seen.mean(axis=0)) / spread, fold)
+
+        return self.by(predict)
+
+    def by(self, predict: Callable[[Fold], Labels]) -> Attempt:
+        """`predict` learns from a fold, and gives the labels of its test texts."""
+        guesses, tested = np.empty_like(self.examples.labels), self.examples.tested
+        for fold in self.examples.folds:
+            guesses[fold.test] = predict(fold)
+        return Attempt((guesses == self.examples.labels)[tested].astype(float), guesses[tested])
+
+    def by_network(self, vectors: Vectors | None, frozen: bool, seed: int) -> Attempt:
+        require("flax", "contextual")
+        from lexjax.models.classifier import fit
+
+        def predict(fold: Fold) -> Labels:
+            classifier = fit(self.examples, fold, vectors, frozen=frozen, seed=seed)
+            return classifier.predict(self.examples.texts[fold.test])
+
+        return self.by(predict)
+
+    def linear(self, features: Matrix, fold: Fold) -> Labels:
+        """Logistic regression, with its penalty eased while the validation loss falls."""
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.linear_model import LogisticRegression
+
+        labels, best, guesses = self.examples.labels, np.inf, np.empty(0)
+        model = LogisticRegression(warm_start=True, max_iter=200)
+        for strength in _STRENGTHS:
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                model.set_params(C=strength).fit(features[fold.training], labels[fold.training])
+            chances = model.predict_proba(features[fold.validation])
+            right = chances[labels[fold.validation, None] == model.classes_]
+            if (loss := -np.log(np.maximum(right, 1e-12)).sum()) >= best:
+                break
+            best, guesses = loss, model.predict(features[fold.test])
+        return guesses

@@ -1,0 +1,64 @@
+"""Sentence similarity: rated pairs of texts, as in the STS benchmark."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+from jaxtyping import Bool
+
+from lexjax.corpus.sheets import as_number
+from lexjax.corpus.tables import read_columns
+from lexjax.errors import InputError
+from lexjax.evaluation.lexicon import Lexicon
+from lexjax.evaluation.score import Protocol
+from lexjax.evaluation.similarity import SimilarityTask
+from lexjax.evaluation.task import Outcomes, Task
+from lexjax.files import read_text
+
+if TYPE_CHECKING:
+    from lexjax.models.documents import DocumentEmbedder
+
+
+@dataclasses.dataclass(frozen=True)
+class SentenceTask(SimilarityTask):
+    fitting: list[str]
+    """The texts from which TF-IDF and SIF learn. They see no ratings."""
+
+    IS_OF_TEXTS: ClassVar = True
+
+    def answerable(self, lexicon: Lexicon) -> Bool[np.ndarray, " asked"]:
+        return Task.answerable(self, lexicon)
+
+    def outcomes(self, lexicon: Lexicon, protocol: Protocol) -> Outcomes:
+        embedder = embedder_of(lexicon).fit(self.fitting)
+        # Rounded, so that texts with the same known words tie.
+        return embedder.similarity(*zip(*self.pairs, strict=True)).astype(np.float64).round(6)
+
+
+def embedder_of(lexicon: Lexicon) -> "DocumentEmbedder":
+    """It has all the vectors' words: lacking one gains a row nothing here."""
+    from lexjax.models.documents import DocumentEmbedder
+
+    return DocumentEmbedder(lexicon.vectors, lexicon.protocol.pooling)
+
+
+def read_stsb(name: str, files: Sequence[Path]) -> SentenceTask:
+    """Its quotes are unbalanced, so no CSV reader can be used."""
+    rows = {
+        file.stem: [line.split("\t") for line in read_text(file).split("\n") if line]
+        for file in files
+    }
+    test, fitting = rows["sts-test"], [text for row in rows["sts-train"] for text in row[5:7]]
+    return SentenceTask(name, [(r[5], r[6]) for r in test], [float(r[4]) for r in test], fitting)
+
+
+def read_sentences(name: str, path: Path) -> SentenceTask:
+    pairs, ratings = [], []
+    for line, (*pair, cell) in read_columns(path, ["sentence1", "sentence2", "score"]).items():
+        if (rating := as_number(cell)) is None:
+            raise InputError(f"{path}, line {line}: the score {cell!r:.40} is no number. Mend it.")
+        pairs.append((pair[0], pair[1]))
+        ratings.append(rating)
+    return SentenceTask(name, pairs, ratings, [text for pair in pairs for text in pair])

@@ -1,0 +1,28 @@
+"""What a map of words shows. It stands apart so that `--help` is quick."""
+
+import dataclasses
+from typing import Literal
+
+from lexjax.settings import MAX_SEED, Settings, setting
+
+MAX_WORDS = 50_000
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class MapSettings(Settings):
+    """What a map of words shows."""
+
+    words: tuple[str, ...] = ()
+    """The words to show."""
+    pairs: tuple[str, ...] = ()
+    """Arrows to draw, each written as man:woman. Their words are shown too."""
+    neighbours: int = setting(0, low=0, high=1000)
+    """Show this many of each word's nearest too."""
+    top: int | None = setting(None, low=0, high=MAX_WORDS)
+    """Show this many of the most frequent words too. None: if no words are named, 300 or 10,000."""
+    projection: Literal["pca", "tsne"] | None = None
+    """None: PCA for arrows or up to 50 words, as it keeps directions, and t-SNE otherwise."""
+    clusters: int | None = setting(None, low=0, high=100)
+    """Colour this many k-means clusters. None: 10, if there are over 50 words."""
+    seed: int = setting(0, low=0, high=MAX_SEED)
+    """For t-SNE and k-means."""

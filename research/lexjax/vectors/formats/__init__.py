@@ -1,0 +1,1 @@
+"""Files of vectors: our own, and those of other tools."""
