@@ -2,8 +2,10 @@
 
 import dataclasses
 import re
+import typing
 from pathlib import Path
 
+import huggingface_hub
 import pytest
 
 import lexjax as lx
@@ -11,7 +13,9 @@ from lexjax.cli.main import main
 from lexjax.corpus.settings import CorpusSettings, CountSettings
 from lexjax.datasets.catalogue import DATASETS
 from lexjax.evaluation.score import Protocol
+from lexjax.report.map_settings import MapSettings
 from lexjax.runs.launching import LaunchSettings, SearchSettings
+from lexjax.vectors.formats.settings import Format, Reading
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = {
@@ -30,6 +34,13 @@ def test_examples_run(page, tmp_path, monkeypatch):
         Path(name).write_text(text)
     names = {}
     exec("\n".join(EXAMPLES[page]), names)
+    # These run where their model has been downloaded.
+    for example in re.findall(
+        r"```python download\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S
+    ):
+        model = re.search(r'name = "(.*)"', example)[1]
+        if isinstance(huggingface_hub.try_to_load_from_cache(model, "model.safetensors"), str):
+            exec(example, names)
     assert any(
         isinstance(value, lx.Vectors | lx.Corpus | lx.LabelledMatrix | lx.Results)
         for value in names.values()
@@ -51,6 +62,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
             ["run_cap", *(f"--{n.replace('_', '-')}" for n in SearchSettings.names()[1:])],
         ),
         ("contextual.md", [*vars(lx.MaskedLM()), *vars(lx.ELMo()), *vars(lx.Pooled())]),
+        ("vectors.md", [*Reading.names(), *typing.get_args(Format)]),
+        ("maps.md", MapSettings.names()),
         ("data.md", list(DATASETS)),
     ],
 )

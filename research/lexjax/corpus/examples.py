@@ -22,6 +22,7 @@ _VALIDATING_ONE_IN = 10
 _SPLITS = {"training": "train", "testing": "test"} | dict.fromkeys(
     ("val", "valid", "validation"), "dev"
 )
+_QUESTIONS = ("description", "entity", "abbreviation", "human", "location", "number")
 TEXT_COLUMNS, LABEL_COLUMNS = ("text", "sentence", "review"), ("label", "class", "sentiment")
 
 
@@ -113,7 +114,8 @@ def _read_named(files: Sequence[Path]) -> Examples:
     for file in files:
         split = next((part for part in ("dev", "test") if f".{part}" in file.name), "train")
         encoding = "utf-8" if file.name.startswith("stsa") else "latin-1"
+        names = _QUESTIONS if file.name.startswith("TREC") else ("negative", "positive")
         for line in file.read_bytes().splitlines():
             label, _, text = line.decode(encoding).partition(" ")
-            rows.append((text.strip(), label, split))
+            rows.append((text.strip(), names[int(label)], split))
     return Examples.of(*zip(*rows, strict=True))

@@ -91,7 +91,7 @@ def _opened(path: Path, member: str | None) -> Iterator[tuple[io.BufferedReader,
                 listed = ", ".join(f"{name!r:.60}" for name in names[:12]) or "nothing"
                 raise InputError(f"{path} holds {listed}. Name one, as {path / 'NAME'}.")
             file = stack.enter_context(archive.open(member))
-        except (zipfile.BadZipFile, RuntimeError, UnicodeDecodeError) as error:
+        except (zipfile.BadZipFile, RuntimeError, UnicodeDecodeError, OSError) as error:
             raise damaged(str(path), error) from error
         name = str(path / member)
         yield stack.enter_context(decompressed(file, name)), name
