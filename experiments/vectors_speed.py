@@ -70,7 +70,8 @@ def main() -> None:
     versions = ", ".join(f"{n} {importlib.metadata.version(n)}" for n in ("jax", "gensim"))
     page = [
         "# Using vectors, against gensim\n",
-        "Written by `python experiments/vectors_speed.py`; [the method](../../docs/speed.md#vectors). "
+        "Written by `python experiments/vectors_speed.py`; "
+        "[the method](../../docs/speed.md#vectors). "
         f"Measured on: {usable_cores()} cores, {versions}.\n",
         f"| {WORDS:,} x {DIM} | lexjax, s | gensim, s | Ratio | Peak memory over the matrix |",
         "|---" * 5 + "|",

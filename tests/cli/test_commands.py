@@ -166,6 +166,7 @@ def test_a_bad_flag_is_refused_before_the_corpus_is_read(capsys, flag, message):
     ("expression", "terms"),
     [
         ("king - man + woman", (["king", "woman"], ["man"])),
+        ("king – man + woman", (["king", "woman"], ["man"])),
         ("king-man+woman", (["king", "woman"], ["man"])),
         ("e-mail -c +c++ − x y", (["e-mail", "c++", "y"], ["c", "x"])),
     ],
@@ -212,4 +213,11 @@ def test_classify_compares_or_saves(capsys, write, topic_lines):
     lexjax(command := "classify moods.csv --text-column tweet --label-column mood")
     assert "TF-IDF 1.000" in " ".join(capsys.readouterr().out.split())
     lexjax(f"{command} --out model")
-    assert lx.Classifier("model").predict(["b1 b2"]) == ["b"]
+    write("new.txt", "B1, b2\na1 a2")
+    lexjax("predict model --corpus new.txt")
+    assert capsys.readouterr().out.split()[::2] == ["b", "a"]
+
+
+def test_a_named_evaluator_brings_its_own_limit(capsys):
+    lexjax("eval royals --tasks pairs.csv --evaluator word2vec --json")
+    assert json.loads(capsys.readouterr().out)["royals"][0]["protocol"]["restrict_vocab"] == 30_000

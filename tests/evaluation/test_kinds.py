@@ -90,7 +90,7 @@ def test_named_evaluators_follow_their_originals(write, evaluator):
     (named,), (own,) = (lx.evaluate(vectors, path, evaluator=e) for e in (evaluator, "lexjax"))
     assert named.outcomes.tolist() == expected != own.outcomes.tolist()
     limits = {"gensim": 300_000, "word2vec": 30_000, "glove": None}
-    assert named.protocol.restrict_vocab == limits[evaluator]
+    assert named.protocol.limit == limits[evaluator]
 
 
 def test_rated_sentences(royals, write):

@@ -103,3 +103,17 @@ def test_labelled_files_as_people_save_them(write, head, row):
 def test_bad_labelled_files(write, content, message):
     with pytest.raises(lx.InputError, match=message):
         load_examples(write("data.csv", content))
+
+
+def test_stray_quotes_far_down_a_tab_separated_file_lose_no_rows(write):
+    texts = [{150: '"great film', 200: 'he said wow"'}.get(n, f"text {n}") for n in range(300)]
+    lines = "".join(f"{n % 2}\t{text}\n" for n, text in enumerate(texts))
+    assert list(load_examples(write("data.tsv", "label\ttext\n" + lines)).texts) == texts
+
+
+def test_numbers_stay_numbers_and_a_missing_label_is_refused():
+    texts = list(map(str, range(12)))
+    assert Examples.of(texts, [np.int64(0), 1, 1.0] * 4).labels.tolist() == [0, 1, 1] * 4
+    for missing in None, np.nan, " ":
+        with pytest.raises(lx.InputError, match="Label 3 is"):
+            Examples.of(texts, [0, 1, missing] * 4)

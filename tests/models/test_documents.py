@@ -13,13 +13,12 @@ KNOWN = [["king", "king", "queen"], ["man", "woman", "king"], ["apple"]]
 
 
 def test_each_pooling_matches_its_definition(royals):
-    means = lx.DocumentEmbedder(royals).transform(TEXTS)
+    means = lx.DocumentEmbedder(royals).transform(np.array(TEXTS)[:, None])
     np.testing.assert_allclose(means[:3], [royals[words].mean(0) for words in KNOWN], atol=1e-6)
     assert not means[3:].any()
 
-    texts = [text.lower() for text in TEXTS]
-    weights = TfidfVectorizer(vocabulary=royals.words, norm="l1").fit_transform(texts)
-    found = lx.DocumentEmbedder(royals, "tfidf").fit_transform(iter(texts))
+    weights = TfidfVectorizer(vocabulary=royals.words, norm="l1").fit_transform(TEXTS)
+    found = lx.DocumentEmbedder(royals, "tfidf").fit_transform(iter(TEXTS))
     np.testing.assert_allclose(found, weights @ royals.matrix, atol=1e-6)
 
     counts = np.array([9000, 900, 90, 9, 1])

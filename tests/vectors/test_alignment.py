@@ -3,6 +3,7 @@ import pytest
 import scipy.linalg
 
 import lexjax as lx
+from lexjax.vectors import alignment
 from lexjax.vectors.alignment import read_dictionary
 
 
@@ -16,7 +17,8 @@ def languages():
     ]
 
 
-def test_the_rotation_and_csls_match_their_definitions(languages):
+def test_the_rotation_and_csls_match_their_definitions(languages, monkeypatch):
+    monkeypatch.setattr(alignment, "_SAMPLE_WORDS", 20)
     pairs = [(f"E{n}", f"d{n}") for n in range(40)] + [("unknown", "d1")]
     translator = lx.Translator(*languages, pairs)
     source, target = translator.source.matrix, translator.target.matrix
@@ -41,6 +43,9 @@ def test_a_dictionary_is_a_task_whose_asked_words_are_not_aligned_on(languages, 
     (score,) = lx.evaluate(languages[0], path, target=target)
     assert (score.value, score.answered) == (19 / 20, 20)
     assert lx.mistakes(languages[0], path, target=target) == [("e9", "d10", "d9")]
+    few = lx.Vectors(languages[0].words[:25], languages[0].matrix[:25])
+    scores = lx.compare({"all": languages[0], "few": few}, path, target=target)
+    np.testing.assert_array_equal(scores["all"][0].outcomes, scores["few"][0].outcomes)
     with pytest.raises(lx.InputError, match="needs the other language's vectors"):
         lx.evaluate(languages[0], path)
     with pytest.raises(lx.InputError, match="source language comes first"):
@@ -51,6 +56,8 @@ def test_a_dictionary_is_a_task_whose_asked_words_are_not_aligned_on(languages, 
     "text",
     [
         "cat Katze\ndog Hund\nred rot\n",
+        "cat,Katze,noun\ndog,Hund,\nred,rot,\n",
+        "cat Katze 0.9\ndog Hund 0.8\nred rot 1\n",
         "\ufeffMy little word list\r\n\r\ncat;Katze\r\ndog;Hund\r\n;\r\nred;rot",
         ',Target,Source,note\n0,Katze,cat,\n1,"Hund",dog,a pet\n2,rot,red,',
     ],

@@ -1,4 +1,4 @@
-"""`lexjax embed` and `lexjax score`: a trained model on new documents."""
+"""`lexjax embed`, `score` and `predict`: a trained model on new documents."""
 
 import sys
 from pathlib import Path
@@ -9,6 +9,7 @@ import tyro
 import lexjax as lx
 from lexjax.cli.text import Places, corpus_files
 from lexjax.cli.vectors import Source
+from lexjax.columns import printable
 from lexjax.corpus.settings import CorpusSettings
 from lexjax.files import replacing
 
@@ -54,3 +55,20 @@ def score(
     files = corpus_files(corpus, None)
     for value in lx.log_probability(vectors, files, **text.changed()):
         print(f"{value:.4f}")
+
+
+def predict(
+    classifier: Path, /, corpus: Places, text: tyro.conf.FlagConversionOff[CorpusSettings]
+) -> None:
+    """Print each document's likeliest label and its probability.
+
+    Args:
+        classifier: A folder that `lexjax classify --out` saved.
+        corpus: Files, folders, globs, a name from `lexjax data`, or - for standard input.
+    """
+    from lexjax.methods.embedding import documents_for
+
+    model = lx.Classifier(classifier)
+    documents = documents_for(model.vectors, corpus_files(corpus, None), **text.changed())
+    for chances in model.probabilities(documents):
+        print(f"{printable(str(model.labels[chances.argmax()]))}\t{chances.max():.4f}")

@@ -67,7 +67,14 @@ def evaluate(
                 print(f"\n{Table([[f'{name} on {task.name}', 'expected', 'given'], *lines])}")
 
 
-def overlap(first: Source, second: Source, /, topn: int = 10, words: int = 10_000) -> None:
+def overlap(
+    first: Source,
+    second: Source,
+    /,
+    topn: int = 10,
+    words: int = 10_000,
+    reading: Reading = _DEFAULT_READING,
+) -> None:
     """Print how far two sets of vectors agree on each word's neighbours.
 
     Args:
@@ -76,7 +83,8 @@ def overlap(first: Source, second: Source, /, topn: int = 10, words: int = 10_00
         topn: How many neighbours to compare.
         words: Keep to this many of the most frequent words that both have.
     """
-    shares = lx.neighbour_overlap(lx.load(first), lx.load(second), topn, words)
+    one, other = (lx.load(name, **vars(reading)) for name in (first, second))
+    shares = lx.neighbour_overlap(one, other, topn, words)
     ranked = sorted(shares, key=shares.__getitem__)
     lines = [
         ["mean overlap", f"{figure(statistics.fmean(shares.values()))} over {len(shares):,} words"],
@@ -95,6 +103,7 @@ def classify(
     seed: int = 0,
     text_column: str | None = None,
     label_column: str | None = None,
+    reading: Reading = _DEFAULT_READING,
 ) -> None:
     """Compare classifiers on labelled texts; or with --out, train one and save it.
 
@@ -112,8 +121,9 @@ def classify(
     from lexjax.vectors.formats.exports import files_of, format_for
 
     examples = load_examples(data, text_column, label_column)
+    rows = {name: lx.load(name, **vars(reading)) for name in vectors}
     if out is None:
-        scores = lx.compare_classifiers(examples, {v: lx.load(v) for v in vectors}, seed=seed)
+        scores = lx.compare_classifiers(examples, rows, seed=seed)
         lines = [
             [k, figure(s.value), "[{}, {}]".format(*map(figure, s.interval))]
             for k, (s,) in scores.items()
@@ -124,7 +134,7 @@ def classify(
         raise lx.InputError("A classifier starts from one set of vectors. Name one, or none.")
     inputs = deciding_files(*vectors) if vectors else []
     check_apart(files_of(out, format_for(out, "lexjax")), data, *inputs)
-    classifier = lx.train_classifier(examples, *vectors, frozen=frozen, seed=seed)
+    classifier = lx.train_classifier(examples, *rows.values(), frozen=frozen, seed=seed)
     classifier.vectors.save(out)
     print(f"Saved a classifier of {len(classifier.labels)} labels to {out}", file=sys.stderr)
 
@@ -137,6 +147,7 @@ def translate(
     words: tuple[str, ...],
     topn: int = 5,
     retrieval: Literal["csls", "cosine"] = "csls",
+    reading: Reading = _DEFAULT_READING,
 ) -> None:
     """Align two languages' vectors by a dictionary, and print the translations of some words.
 
@@ -148,6 +159,7 @@ def translate(
         topn: How many translations to print for each.
         retrieval: How they are ranked.
     """
-    translator = lx.Translator(lx.load(source), lx.load(target), dictionary)
+    ours, theirs = (lx.load(side, **vars(reading)) for side in (source, target))
+    translator = lx.Translator(ours, theirs, dictionary)
     found = zip(words, translator.translate(words, topn, retrieval), strict=True)
     print(align([[word, ", ".join(dict(best))] for word, best in found]))

@@ -36,6 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         "convert": vectors.convert,
         "overlap": evaluate.overlap,
         "classify": evaluate.classify,
+        "predict": documents.predict,
         "translate": evaluate.translate,
         "count": matrices.count,
         "vectorize": matrices.VECTORIZERS,

@@ -2,6 +2,7 @@
 
 import dataclasses
 import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import tyro
 import lexjax as lx
 from lexjax.cli.text import Places, corpus_files
 from lexjax.corpus.settings import CorpusSettings
+from lexjax.extras import require
 from lexjax.files import trained_folder
 from lexjax.methods.settings import SETTINGS, SHORT_NAMES
 from lexjax.settings import CHECKPOINT_SECONDS, Settings
@@ -46,6 +48,12 @@ def _train(name: str, run: Run, settings: Settings, text: CorpusSettings) -> Non
     format = format_for(out, run.out_format)
     if name == "PPMI" and format != "lexjax":
         raise lx.InputError("PPMI's vectors are sparse, which only --out-format lexjax can hold.")
+    if format == "gensim":
+        require("gensim", "sample")
+    if format != "lexjax" and name in ("FastText", "MaskedLM", "ELMo"):
+        warnings.warn(
+            f"{format} holds the words' vectors only. A folder holds the model.", stacklevel=1
+        )
     files = corpus_files(run.corpus, files_of(out, format)[0], text.stop_words)
     vectors = lx.train(
         getattr(lx, name)(**vars(settings)),

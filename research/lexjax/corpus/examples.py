@@ -5,7 +5,7 @@ import functools
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from jaxtyping import Int
@@ -23,7 +23,10 @@ _SPLITS = {"training": "train", "testing": "test"} | dict.fromkeys(
     ("val", "valid", "validation"), "dev"
 )
 _QUESTIONS = ("description", "entity", "abbreviation", "human", "location", "number")
-TEXT_COLUMNS, LABEL_COLUMNS = ("text", "sentence", "review"), ("label", "class", "sentiment")
+TEXT_COLUMNS, LABEL_COLUMNS = (
+    ("text", "sentence", "review"),
+    ("label", "class", "category", "sentiment"),
+)
 
 
 class Fold(NamedTuple):
@@ -42,8 +45,17 @@ class Examples:
     @classmethod
     def of(cls, texts: Iterable[str], labels: Iterable[object], splits: Iterable[str] = ()) -> Self:
         """Labels that differ only in case or outer spaces are one."""
-        spellings: dict[str, str] = {}
-        named = [spellings.setdefault(n.casefold(), n) for n in map(str.strip, map(str, labels))]
+        spellings: dict[Any, Any] = {}
+        named = []
+        for number, given in enumerate(labels, 1):
+            label: Any = given.item() if isinstance(given, np.generic) else given
+            label = label.strip() if isinstance(label, str) else label
+            if not isinstance(label, str | int | float) or label != label or label == "":
+                raise InputError(f"Label {number} is {label!r:.40}. Give text or a number.")
+            key = label.casefold() if isinstance(label, str) else label
+            named.append(spellings.setdefault(key, label))
+        if len({isinstance(label, str) for label in spellings}) > 1:
+            raise InputError("Some labels are text and some are numbers. Give one kind.")
         listed = list(texts)
         if len(listed) != len(named) or not all(isinstance(text, str) for text in listed):
             raise InputError("Give the texts as strings, and one label for each.")

@@ -15,12 +15,17 @@ _HEADER_LINES = 100  # How far down the header may be.
 Rows = Iterator[tuple[int, list[str]]]
 
 
-def read_table(lines: IO[str], name: str, column: str) -> tuple[list[str], Rows]:
-    """The header, which is the first line with `column`; and each row's line number and cells."""
-    head = list(itertools.islice(lines, _HEADER_LINES))
-    skipped, separator, header = _header_with(head, name, column)
+def read_table(
+    lines: IO[str], name: str, column: str, ahead: int = _HEADER_LINES
+) -> tuple[list[str], Rows]:
+    """The header, which is the first line with `column`; and each row's line number and cells.
+
+    The first `ahead` lines decide whether a tab-separated file is quoted.
+    """
+    head = list(itertools.islice(lines, ahead))
+    skipped, separator, header = _header_with(head[:_HEADER_LINES], name, column)
     body = head[skipped:]
-    has_bare_quotes = separator == "\t" and _has_bare_quotes(body, len(head) < _HEADER_LINES)
+    has_bare_quotes = separator == "\t" and _has_bare_quotes(body, len(head) < ahead)
     reader = csv.reader(
         itertools.chain(body, lines),
         delimiter=separator,
@@ -83,7 +88,8 @@ def read_columns(
             f"{path} has no header with the columns {', '.join(names)}. Add one, or set "
             "text_column and label_column to your own names."
         )
-    header, rows = read_table(io.StringIO("\n" * top + "\n".join(lines[top:])), str(path), names[0])
+    text = io.StringIO("\n" * top + "\n".join(lines[top:]))
+    header, rows = read_table(text, str(path), names[0], ahead=len(lines) + 1)
     places, found = [header.index(find_column(header, name) or name) for name in names], {}
     for line, row in rows:
         cells = [row[place].strip() for place in places]
@@ -106,10 +112,12 @@ def _has_bare_quotes(lines: list[str], is_whole: bool) -> bool:
     """Tab-separated files are often written with no quoting, so a quote is just a character."""
     rows = csv.reader(lines, delimiter="\t", strict=True)
     try:
-        list(rows)
+        records = len(list(rows))
     except csv.Error:
         return is_whole or rows.line_num < len(lines)  # The last line may be inside a long cell.
-    return False
+    # Quotes that join lines, each of which is a whole row, are stray ones.
+    tabs = {line.count("\t") for line in lines if line.strip()}
+    return records < len(lines) and len(tabs) == 1 and 0 not in tabs
 
 
 def _header_with(head: list[str], name: str, column: str) -> tuple[int, str, list[str]]:

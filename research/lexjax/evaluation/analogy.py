@@ -43,6 +43,9 @@ class AnalogyTask(AccuracyTask):
         if protocol.analogy in ("3cosadd", "3cosmul"):
             return self
         pairs = {Pair(q.prompt[2], q.answers, q.section) for q in self.questions}
+        asked = {(pair.word, pair.section) for pair in pairs}
+        examples = (Pair(q.prompt[0], q.prompt[1:2], q.section) for q in self.questions)
+        pairs |= {pair for pair in examples if (pair.word, pair.section) not in asked}
         return RelationTask(self.name, sorted(pairs, key=lambda pair: (pair.section, pair)))
 
     def subjects(self) -> Sequence[Sequence[str]]:

@@ -10,7 +10,7 @@ import numpy as np
 from lexjax.corpus.examples import Examples, Fold
 from lexjax.evaluation.lexicon import Lexicon
 from lexjax.evaluation.score import Protocol
-from lexjax.evaluation.sentences import embedder_of
+from lexjax.evaluation.sentences import embedder_of, for_texts
 from lexjax.evaluation.task import AccuracyTask, Attempt
 from lexjax.extras import require
 from lexjax.vectors.matrices import Matrix
@@ -31,12 +31,12 @@ class ClassificationTask(AccuracyTask):
 
     def describe(self, item: int) -> tuple[str, str]:
         number = self.examples.tested[item]
-        return self.examples.texts[number], self.examples.labels[number]
+        return self.examples.texts[number], str(self.examples.labels[number])
 
     def attempt(self, lexicon: Lexicon, protocol: Protocol) -> Attempt:
         if protocol.classifier != "linear":
             frozen = protocol.classifier == "frozen"
-            return self.by_network(lexicon.vectors, frozen, lexicon.vectors.info.get("seed", 0))
+            return self.by_network(for_texts(lexicon), frozen, lexicon.vectors.info.get("seed", 0))
         texts, folds = self.examples.texts, self.examples.folds
         embedder = embedder_of(lexicon).fit(texts[folds[0].training] if len(folds) == 1 else texts)
         features = embedder.transform(texts)
@@ -70,7 +70,8 @@ class ClassificationTask(AccuracyTask):
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.linear_model import LogisticRegression
 
-        labels, best, guesses = self.examples.labels, np.inf, np.empty(0)
+        names, labels = np.unique(self.examples.labels, return_inverse=True)
+        best, guesses = np.inf, np.empty(0, int)
         model = LogisticRegression(warm_start=True, max_iter=200)
         for strength in _STRENGTHS:
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
@@ -80,4 +81,4 @@ class ClassificationTask(AccuracyTask):
             if (loss := -np.log(np.maximum(right, 1e-12)).sum()) >= best:
                 break
             best, guesses = loss, model.predict(features[fold.test])
-        return guesses
+        return names[guesses]

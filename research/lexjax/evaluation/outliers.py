@@ -69,7 +69,8 @@ class OutlierTask(AccuracyTask):
 def read_outliers(name: str, path: Path) -> OutlierTask:
     cases = []
     for line, cells in read_columns(path, ["words", "outliers"]).items():
-        cluster, outliers = map(_listed, cells)
+        separator = "[,;]" if re.search("[,;]", cells[0]) else "[,; ]"
+        cluster, outliers = (_listed(cell, separator) for cell in cells)
         if not (2 <= len(cluster) <= MAX_CLUSTER and outliers):
             raise InputError(
                 f"{path}, line {line} should hold 2 to {MAX_CLUSTER:,} words and an outlier. "
@@ -79,10 +80,10 @@ def read_outliers(name: str, path: Path) -> OutlierTask:
     return OutlierTask(name, cases)
 
 
-def _listed(cell: str) -> tuple[str, ...]:
-    """Quoted words in brackets, or words between commas, semicolons or else spaces."""
+def _listed(cell: str, separator: str) -> tuple[str, ...]:
+    """Quoted words in brackets, or words between separators."""
     if cell.startswith("[") and (quoted := re.findall(r"""(['"])(.*?)\1(?=,|\s*\])""", cell)):
         words = [word for _, word in quoted]
     else:
-        words = re.split("[,;]" if re.search("[,;]", cell) else " ", cell.strip("[]"))
+        words = re.split(separator, cell.strip("[]"))
     return tuple("_".join(word.split()) for word in words if word.strip())

@@ -38,15 +38,10 @@ class Protocol(Settings):
     retrieval: Literal["csls", "cosine"] = "csls"
     """How translations are ranked."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.restrict_vocab == "auto":
-            usual = {"word2vec": 30_000, "glove": None}.get(self.evaluator, 300_000)
-            object.__setattr__(self, "restrict_vocab", usual)
-
     @property
     def limit(self) -> int | None:
-        assert not isinstance(self.restrict_vocab, str)
+        if isinstance(self.restrict_vocab, str):
+            return {"word2vec": 30_000, "glove": None}.get(self.evaluator, 300_000)
         return self.restrict_vocab
 
 
@@ -84,6 +79,6 @@ class Score:
             "answered": self.answered,
             "asked": self.asked,
             "overall": plain(self.overall),
-            "protocol": dataclasses.asdict(self.protocol),
+            "protocol": dataclasses.asdict(self.protocol) | {"restrict_vocab": self.protocol.limit},
             "sections": [section.as_dict() for section in self.sections],
         }

@@ -1,5 +1,6 @@
 """Sentence similarity: rated pairs of texts, as in the STS benchmark."""
 
+import copy
 import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,6 +17,7 @@ from lexjax.evaluation.score import Protocol
 from lexjax.evaluation.similarity import SimilarityTask
 from lexjax.evaluation.task import Outcomes, Task
 from lexjax.files import read_text
+from lexjax.vectors.vectors import Vectors
 
 if TYPE_CHECKING:
     from lexjax.models.documents import DocumentEmbedder
@@ -38,10 +40,16 @@ class SentenceTask(SimilarityTask):
 
 
 def embedder_of(lexicon: Lexicon) -> "DocumentEmbedder":
-    """It has all the vectors' words: lacking one gains a row nothing here."""
     from lexjax.models.documents import DocumentEmbedder
 
-    return DocumentEmbedder(lexicon.vectors, lexicon.protocol.pooling)
+    return DocumentEmbedder(for_texts(lexicon), lexicon.protocol.pooling)
+
+
+def for_texts(lexicon: Lexicon) -> Vectors:
+    """All their words count: lacking one gains a row nothing here."""
+    vectors = copy.copy(lexicon.vectors)
+    vectors.subwords = vectors.subwords if lexicon.protocol.unseen_words else None
+    return vectors
 
 
 def read_stsb(name: str, files: Sequence[Path]) -> SentenceTask:
@@ -54,9 +62,9 @@ def read_stsb(name: str, files: Sequence[Path]) -> SentenceTask:
     return SentenceTask(name, [(r[5], r[6]) for r in test], [float(r[4]) for r in test], fitting)
 
 
-def read_sentences(name: str, path: Path) -> SentenceTask:
+def read_sentences(name: str, path: Path, column: str) -> SentenceTask:
     pairs, ratings = [], []
-    for line, (*pair, cell) in read_columns(path, ["sentence1", "sentence2", "score"]).items():
+    for line, (*pair, cell) in read_columns(path, ["sentence1", "sentence2", column]).items():
         if (rating := as_number(cell)) is None:
             raise InputError(f"{path}, line {line}: the score {cell!r:.40} is no number. Mend it.")
         pairs.append((pair[0], pair[1]))

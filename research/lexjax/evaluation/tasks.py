@@ -56,14 +56,14 @@ def load_task(task: Task | PathLike) -> Task:
     if isinstance(task, Task):
         return task
     name, files = os.fspath(task), task_files(task)
-    if _is_named(name):
+    if _is_named(task):
         return _load_named(name.lower(), files)
     return read_relations(name, files) if Path(name).expanduser().is_dir() else _read(name, *files)
 
 
 def task_files(task: PathLike) -> list[Path]:
     name, path = os.fspath(task), Path(task).expanduser()
-    if _is_named(name):
+    if _is_named(task):
         return find(catalogue.BENCHMARKS[name.lower()])
     if not name or not (path.is_file() or path.is_dir()):
         raise NotFoundError(
@@ -73,8 +73,11 @@ def task_files(task: PathLike) -> list[Path]:
     return find_files(path.absolute()) if path.is_dir() else [path]
 
 
-def _is_named(name: str) -> bool:
-    return name.lower() in catalogue.BENCHMARKS and not Path(name).is_file()
+def _is_named(task: PathLike) -> bool:
+    """A folder of results is often named after its task, so a folder of relations is ./bats."""
+    return (
+        isinstance(task, str) and task.lower() in catalogue.BENCHMARKS and not Path(task).is_file()
+    )
 
 
 def _load_named(name: str, files: list[Path]) -> Task:
@@ -90,12 +93,13 @@ def _load_named(name: str, files: list[Path]) -> Task:
 
 
 def _read(name: str, path: Path) -> Task:
-    if find_header(path, [["sentence1"], ["sentence2"], ["score"]]):
-        return read_sentences(name, path)
+    if find_header(path, [["sentence1"], ["sentence2"]]):
+        (rating,) = find_header(path, [["score", "label", "similarity", "rating"]]) or ["score"]
+        return read_sentences(name, path, rating)
     if find_header(path, [["words"], ["outliers"]]):
         return read_outliers(name, path)
     if find_header(path, [TEXT_COLUMNS, LABEL_COLUMNS], unless_rated=True):
         return ClassificationTask(name, load_examples(path))
-    if names := find_header(path, [["word"], ["category", *LABEL_COLUMNS]], unless_rated=True):
+    if names := find_header(path, [["word"], LABEL_COLUMNS], unless_rated=True):
         return read_categories(name, path, names[1])
     return read_word_task(name, path)

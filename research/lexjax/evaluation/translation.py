@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 from jaxtyping import Bool
 
-from lexjax import fingerprint
 from lexjax.errors import InputError
 from lexjax.evaluation.lexicon import UNKNOWN, Lexicon
 from lexjax.evaluation.score import Protocol
 from lexjax.evaluation.task import AccuracyTask, Attempt
 from lexjax.models.loading import load
-from lexjax.models.sources import deciding_files
 from lexjax.vectors.alignment import Pairs, Translator, read_dictionary
+from lexjax.vectors.vectors import Vectors
 
 _ASKED_ONE_IN = 5
 
@@ -26,6 +25,7 @@ class TranslationTask(AccuracyTask):
 
     training: Pairs
     asked: list[tuple[str, tuple[str, ...]]]
+    protocol: Protocol | None = None
 
     def under(self, protocol: Protocol) -> "TranslationTask":
         if protocol.target is None:
@@ -33,7 +33,12 @@ class TranslationTask(AccuracyTask):
                 f"{self.name} is taken for a dictionary, which needs the other language's vectors "
                 "as target. For another kind of task, give the file a header."
             )
-        return self
+        return self if protocol == self.protocol else dataclasses.replace(self, protocol=protocol)
+
+    @functools.cached_property
+    def target(self) -> Lexicon:
+        assert self.protocol and self.protocol.target
+        return Lexicon(load(self.protocol.target, limit=self.protocol.limit), self.protocol)
 
     def subjects(self) -> Sequence[Sequence[str]]:
         return [(word,) for word, _ in self.asked]
@@ -43,20 +48,21 @@ class TranslationTask(AccuracyTask):
 
     def answerable(self, lexicon: Lexicon) -> Bool[np.ndarray, " asked"]:
         words, translations = zip(*self.asked, strict=True)
-        known = (lexicon.rows(words) != UNKNOWN) & lexicon.can_answer(words)
-        return known & _target(lexicon.protocol).answers(translations).exist
+        return _are_candidates(words, lexicon) & self.target.answers(translations).exist
 
     def attempt(self, lexicon: Lexicon, protocol: Protocol) -> Attempt:
-        target, known = _target(protocol), self.answerable(lexicon)
+        target, known = self.target, self.answerable(lexicon)
         words, translations = zip(*self.asked, strict=True)
         sources, targets = zip(*self.training, strict=True)
-        usable = np.all([lexicon.can_answer(sources), target.can_answer(targets)], axis=0)
+        usable = _are_candidates(sources, lexicon) & _are_candidates(targets, target)
         guesses, known = np.full(len(words), UNKNOWN), known & usable.any()
         if known.any():
-            left = lexicon.spelt(lexicon.own_rows(sources)[usable])
+            # Only shared words count, so that the rows of a table are aligned on equal terms.
+            rows = lexicon.candidates
+            source = Vectors(lexicon.spelt(rows), lexicon.vectors.matrix[rows])
+            left = lexicon.spelt(lexicon.rows(sources)[usable])
             right = target.spelt(target.rows(targets)[usable])
-            pairs = list(zip(left, right, strict=True))
-            translator = Translator(lexicon.vectors, target.vectors, pairs, protocol.limit)
+            translator = Translator(source, target.vectors, zip(left, right, strict=True), None)
             asked = lexicon.spelt(lexicon.rows(words)[known])
             found = translator.translate(asked, 1, protocol.retrieval)
             guesses[known] = target.rows(best for ((best, _),) in found)
@@ -64,15 +70,8 @@ class TranslationTask(AccuracyTask):
         return Attempt(np.where(known, hits, np.nan), target.spelt(guesses))
 
 
-def _target(protocol: Protocol) -> Lexicon:
-    assert protocol.target
-    return _lexicon(protocol, *map(fingerprint.of_file, deciding_files(protocol.target)))
-
-
-@functools.lru_cache(maxsize=1)
-def _lexicon(protocol: Protocol, *_content: str) -> Lexicon:
-    assert protocol.target
-    return Lexicon(load(protocol.target, limit=protocol.limit), protocol)
+def _are_candidates(words: Sequence[str], lexicon: Lexicon) -> Bool[np.ndarray, " words"]:
+    return np.isin(lexicon.rows(words), lexicon.candidates)
 
 
 def read_translations(name: str, files: Sequence[Path]) -> TranslationTask:

@@ -30,9 +30,14 @@ def embed_documents(
         return fold_in(vectors, texts, **corpus_settings)
     from lexjax.models.documents import DocumentEmbedder
 
+    documents = documents_for(vectors, texts, **corpus_settings)
+    return DocumentEmbedder(vectors, pooling or "mean").fit_transform(documents)
+
+
+def documents_for(vectors: Vectors, texts: Source, **corpus_settings: Any) -> list[list[str]]:
+    """All of each document's words, split as the vectors' own corpus was."""
     settings = corpus_settings | {"min_count": 1, "max_vocab": None, "phrases": 0}
     known = vectors.words[:_SHOWING_THE_CASE]
     corpus = load_like(vectors.info.get("corpus", {}), known, texts, **settings)
     words = np.array(corpus.vocabulary.words, object)
-    documents = [words[ids].tolist() for ids in np.split(corpus.ids, corpus.document_ends[:-1])]
-    return DocumentEmbedder(vectors, pooling or "mean").fit_transform(documents)
+    return [words[ids].tolist() for ids in np.split(corpus.ids, corpus.document_ends[:-1])]

@@ -61,7 +61,7 @@ class Classifier:
         self.vectors = vectors if isinstance(vectors, Vectors) else load(vectors)
         if _KEY not in self.vectors.info or not self.vectors.model:
             raise InputError("These vectors hold no classifier. Make one with train_classifier.")
-        self.labels: list[str] = self.vectors.info[_KEY]["labels"]
+        self.labels: list[Any] = self.vectors.info[_KEY]["labels"]
 
     def __repr__(self) -> str:
         return f"Classifier({len(self.labels)} labels, on {self.vectors})"
@@ -75,7 +75,7 @@ class Classifier:
         head = traverse_util.unflatten_dict(self.vectors.model, sep=".")[_KEY]
         return _probabilities(len(self.labels), head, table, sentences)
 
-    def predict(self, texts: Iterable[Text]) -> list[str]:
+    def predict(self, texts: Iterable[Text]) -> list[Any]:
         return [self.labels[best] for best in self.probabilities(texts).argmax(axis=1)]
 
 
@@ -136,7 +136,12 @@ def fit(
         if len(losses) - np.argmin(losses) > _PATIENCE:
             break
     assert best
-    info = {_KEY: {"labels": labels.tolist(), "scale": scale, "frozen": frozen}, "seed": seed}
+    info: dict[str, Any] = {
+        _KEY: {"labels": labels.tolist(), "scale": scale, "frozen": frozen},
+        "seed": seed,
+    }
+    if start and "corpus" in start.info:  # So that files of new text are split alike.
+        info["corpus"] = start.info["corpus"]
     changed = np.argsort(-counts, kind="stable")[: 0 if frozen else np.count_nonzero(counts)]
     tuned = dict(zip((words[row] for row in changed), best[1][changed] / scale, strict=True))
     model = traverse_util.flatten_dict({_KEY: best[0]}, sep=".")

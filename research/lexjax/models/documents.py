@@ -50,9 +50,10 @@ class DocumentEmbedder(TransformerMixin, BaseEstimator):
         self.texts_, self.common_ = self._listed(texts), None
         self.__dict__.pop("_fitted_unit", None)
         if self.pooling != "mean":
-            sentences = list(map(self.encoder_.split, self.texts_))
+            sentences = self._split(self.texts_)
             counted = map(set, sentences) if self.pooling == "tfidf" else sentences
             self.counts_ = collections.Counter(itertools.chain.from_iterable(counted))
+            self._total = max(1, self.counts_.total())
         if self.pooling == "sif":
             if len(sentences) < 2:
                 raise InputError("SIF would take all there is out of one text. Fit it on more.")
@@ -65,7 +66,7 @@ class DocumentEmbedder(TransformerMixin, BaseEstimator):
             if self.pooling in ("tfidf", "sif"):
                 raise InputError(f"{self.pooling!r} learns from texts. Call fit first.")
             self.fit([])
-        pooled = self._pooled(list(map(self.encoder_.split, self._listed(texts))))
+        pooled = self._pooled(self._split(self._listed(texts)))
         if self.common_ is not None:
             pooled -= np.outer(pooled @ self.common_, self.common_)
         return pooled
@@ -73,10 +74,13 @@ class DocumentEmbedder(TransformerMixin, BaseEstimator):
     def fit_transform(self, texts: Iterable[Text], y: object = None) -> Documents:
         return self.fit(texts).transform(self.texts_)  # An iterator can be read only once.
 
+    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
+        return np.array([f"embedding{n}" for n in range(self.encoder_.dim)], object)
+
     def similarity(self, first: str | Iterable[Text], second: str | Iterable[Text]) -> Any:
         """The cosine of two texts, or of each pair from two lists."""
         sides = ([side] if isinstance(side, str) else side for side in (first, second))
-        left, right = (matrices.unit(self.transform(side)) for side in sides)
+        left, right = (matrices.unit(np.asarray(self.transform(side))) for side in sides)
         if len(left) != len(right) and 1 not in (len(left), len(right)):
             raise InputError(f"{len(left)} and {len(right)} texts do not pair up. Give as many.")
         cosines = np.vecdot(left, right)
@@ -87,7 +91,7 @@ class DocumentEmbedder(TransformerMixin, BaseEstimator):
         check_range("topn", topn, 1)
         if not getattr(self, "texts_", None):
             raise InputError("There are no texts to search. Give them to fit first.")
-        points = matrices.unit(self.transform(queries))
+        points = matrices.unit(np.asarray(self.transform(queries)))
         ranking = Ranking(np.ones(len(self.texts_), np.float32))
         scores, rows = best_rows(points, self._fitted_unit, ranking, topn)
         found = zip(points.any(axis=1), rows.tolist(), scores.tolist(), strict=True)
@@ -95,12 +99,21 @@ class DocumentEmbedder(TransformerMixin, BaseEstimator):
 
     @functools.cached_property
     def _fitted_unit(self) -> Documents:
-        return matrices.unit(self.transform(self.texts_))
+        return matrices.unit(np.asarray(self.transform(self.texts_)))
 
     def _listed(self, texts: Iterable[Text]) -> list[Text]:
         if isinstance(texts, str) or hasattr(texts, "columns"):
             raise InputError("Give a list or a column of texts, not one text or a whole table.")
-        return list(texts)
+        is_column = isinstance(texts, np.ndarray) and texts.shape[1:] == (1,)
+        return list(np.asarray(texts)[:, 0] if is_column else texts)
+
+    def _split(self, texts: Sequence[Text]) -> list[list[str]]:
+        """Spellings that share a vector are one word."""
+        encoder = self.encoder_
+        if not isinstance(encoder, StaticEncoder):
+            return list(map(encoder.split, texts))
+        spell = functools.cache(encoder.vectors.spelling)
+        return [list(map(spell, encoder.split(text))) for text in texts]
 
     def _pooled(self, sentences: Sequence[Sequence[str]]) -> Documents:
         encoder, weight, parts = self.encoder_, functools.cache(self._weight), []
@@ -122,5 +135,5 @@ class DocumentEmbedder(TransformerMixin, BaseEstimator):
         if isinstance(self.encoder_, StaticEncoder):
             frequency = self.encoder_.frequency(word)
         else:
-            frequency = self.counts_[word] / max(1, self.counts_.total())
+            frequency = self.counts_[word] / self._total
         return _SIF_SMOOTHING / (_SIF_SMOOTHING + frequency)

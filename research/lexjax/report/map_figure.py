@@ -12,6 +12,7 @@ from matplotlib.textpath import TextToPath
 
 from lexjax.columns import printable
 from lexjax.report.figures import STYLE, rendered
+from lexjax.report.map_settings import PALETTE
 from lexjax.report.projection import Map
 
 _MOST_LABELS = 1500
@@ -39,7 +40,7 @@ def draw_map(laid_out: Map) -> Figure:
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, size[0]), ylim=(0, size[1]))
     axes.axis("off")
 
-    colours = [f"C{colour % 10}" for colour in laid_out.colours]
+    colours = [PALETTE[colour] for colour in laid_out.colours]
     xs, ys = points.T
     axes.scatter(xs, ys, s=14 if count <= 1000 else 3, c=colours, linewidths=0, zorder=2)
     for tail, head in laid_out.arrows:

@@ -11,7 +11,7 @@ import numpy as np
 from lexjax.errors import InputError
 from lexjax.extras import require
 from lexjax.files import PathLike, check_writable, replacing
-from lexjax.report.map_settings import MapSettings
+from lexjax.report.map_settings import PALETTE, MapSettings
 from lexjax.report.projection import Map, lay_out_map
 from lexjax.vectors.queries import neighbours_of_all
 from lexjax.vectors.vectors import Vectors
@@ -72,6 +72,7 @@ def _page(laid_out: Map) -> str:
         "words": vectors.words,
         "points": np.round(1e4 * points / points.max()).astype(int).tolist(),
         "colours": laid_out.colours.tolist(),
+        "palette": PALETTE,
         "arrows": laid_out.arrows,
         "near": np.stack([found.rows, np.round(1000 * found.scores)], -1).astype(int).tolist(),
         "caption": f"{len(vectors):,} words. {laid_out.caption}.",

@@ -17,7 +17,7 @@ def parse_expression(expression: str, known: Container[str]) -> tuple[list[str],
         return [expression], []
     terms: dict[str, list[str]] = {"+": [], "-": []}
     sign = "+"
-    for chunk in expression.replace("−", " - ").split():
+    for chunk in re.sub(r"−|(?<!\S)[–—]", " - ", expression).split():
         signs = r"([+-])" if re.search(r"\w\+\w", chunk) else r"^([+-])"
         is_word = chunk in known and chunk not in terms
         for part in [chunk] if is_word else filter(None, re.split(signs, chunk)):

@@ -30,7 +30,8 @@ class Query(NamedTuple):
     @classmethod
     def of(cls, positive: Terms, negative: Terms) -> "Query":
         def listed(terms: Any) -> list[Any]:
-            is_one = isinstance(terms, str) or getattr(terms, "ndim", 0) == 1
+            is_vector = getattr(terms, "ndim", 0) == 1 and terms.dtype.kind not in "OU"
+            is_one = isinstance(terms, str) or is_vector
             return list(terms) if isinstance(terms, Iterable) and not is_one else [terms]
 
         return cls(listed(positive), listed(negative))

@@ -3,7 +3,7 @@
 import collections
 import functools
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -212,9 +212,9 @@ class Vectors:
             groups[label].append(word)
         return list(groups.values())
 
-    def doesnt_match(self, words: Sequence[str]) -> str:
+    def doesnt_match(self, words: Iterable[str]) -> str:
         """The word farthest from the mean direction of them all."""
-        if isinstance(words, str) or len(words) < 3:
+        if isinstance(words, str) or len(words := list(words)) < 3:
             raise InputError(f"{words!r:.60} has no odd one out. Give a list of 3 words or more.")
         unit = matrices.unit(self[words])
         return words[int(np.argmin(unit @ unit.mean(axis=0)))]

@@ -1,5 +1,6 @@
 """fastText's .bin models, with the n-grams that give unseen words their vectors."""
 
+import codecs
 import io
 import struct
 from typing import Any
@@ -46,6 +47,8 @@ def read(stream: io.BufferedReader, name: str, reading: Reading) -> dict[str, An
     subwords = None
     # Before format 12, supervised models recorded a max_n that they did not use.
     if buckets and max_n >= max(1, min_n) and (version == _NEWEST_VERSION or model != _SUPERVISED):
+        if codecs.lookup(reading.encoding).name != "utf-8":
+            raise InputError(f"The n-grams of {name} must be UTF-8. Load its .vec file instead.")
         for first in range(kept, vocab, height := _BYTES_AT_ONCE // dim):
             _rows(stream, min(height, vocab - first), dim, name)
         table = _rows(stream, buckets, dim, name)

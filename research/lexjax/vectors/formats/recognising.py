@@ -57,6 +57,8 @@ def read(source: PathLike, reading: Reading) -> dict[str, Any]:
             return fasttext.read(stream, name, reading)
         head = stream.read(_HEAD_BYTES).removeprefix(codecs.BOM_UTF8)
         if path.suffix == ".safetensors" or re.match(rb'(?s).{4}\0{4}\{"', head):
+            if name != str(path):
+                raise InputError(f"{name} is in lexjax's format, which is mapped. Unpack it first.")
             return native.read(path, reading.limit)
         for start, what in _REFUSED.items():
             if head.startswith(start):
@@ -66,6 +68,11 @@ def read(source: PathLike, reading: Reading) -> dict[str, Any]:
             promised, dim = map(int, header.groups())
             check_dim(dim, name)
             head = head[header.end() :] or b"\n"
+        elif b"\0" in head[:8]:
+            raise InputError(
+                f"{name} is in no known format. If it is a fastText model from before 2017, load "
+                "its .vec file."
+            )
         if dim and _looks_binary(head, reading.encoding):
             blocks = binary.blocks(head.removeprefix(b"\r"), stream, dim, name)
         else:
