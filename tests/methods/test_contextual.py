@@ -13,6 +13,7 @@ from lexjax.methods.neural import Batch
 from lexjax.training import loop
 from lexjax.training.hardware import Hardware
 from lexjax.training.ongoing import Training
+from lexjax.training.part import train_part
 from lexjax.training.sequences import Sequences
 from lexjax.vectors import pooling
 from lexjax.vectors.encoder import Encoder
@@ -79,9 +80,7 @@ def test_a_round_lowers_for_accelerators_in_bfloat16(method, platform, topic_lin
     )
     assert (
         "bf16"
-        in jax.export.export(jax.jit(loop.train_part), platforms=[platform])(
-            *arguments
-        ).mlir_module()
+        in jax.export.export(jax.jit(train_part), platforms=[platform])(*arguments).mlir_module()
     )
 
 

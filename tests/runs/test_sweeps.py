@@ -19,7 +19,7 @@ from lexjax.runs.kinds import Kind
 from lexjax.runs.parameters import for_its_method, parse_arguments
 from lexjax.runs.run import checked_settings
 from lexjax.runs.sweep_file import read_sweep
-from lexjax.training import loop
+from lexjax.training import teams
 
 SHIPPED = Path(__file__).parents[2] / "sweeps"
 run = functools.partial(lx.run_sweep, workers=0, quiet=True, held_out=["other.csv", "pairs.csv"])
@@ -102,7 +102,7 @@ def test_hyperband_stops_poor_trials_and_new_rates_compile_nothing(sweep, traini
     parameters = {"method": {"value": "sgns"}, "dim": {"value": 7}, "epochs": {"value": 80}}
     parameters["learning_rate"] = {"values": [0.05, 1e-9, 1e-8]}
     file = sweep(parameters, early_terminate={"type": "hyperband", "max_iter": 9, "s": 1})
-    train, _ = loop._compiled(False, one_core=False)
+    train, _ = teams._compiled(False, one_core=False)
     before = train._cache_size()
     records = run(file, batch=1).records
     assert [record.status for record in records] == ["finished", "stopped", "stopped"]

@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 import lexjax as lx
+from lexjax.training import hardware
 from lexjax.training.hardware import Hardware
 
 
@@ -13,8 +14,8 @@ def test_replicas_suit_the_job_and_the_memory(monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: types.SimpleNamespace(total=16 * 10**9))
 
     def replicas(words, gigabytes, automatic=True):
-        hardware = Hardware("cpu", "cpu", devices=4, automatic=automatic)
-        return hardware.split_work(words, 100_000, 512, int(gigabytes * 1e9))[0]
+        found = Hardware("cpu", "cpu", devices=4, automatic=automatic)
+        return found.split_work(words, 100_000, 512, int(gigabytes * 1e9))[0]
 
     assert [replicas(10**9, 0.1), replicas(10**5, 0.1), replicas(10**9, 2.4)] == [4, 1, 2]
     assert replicas(10**5, 2.4, automatic=False) == 4
@@ -27,8 +28,8 @@ def test_a_gpu_gets_large_steps_and_a_slow_jaxlib_is_pointed_out(monkeypatch):
     monkeypatch.setattr(jax, "devices", lambda: [gpu])
     monkeypatch.setattr(jaxlib, "__version__", "0.11.0")
     with pytest.warns(UserWarning, match="Install another version"):
-        hardware = Hardware.find()
-    assert (hardware.devices, hardware.batch_size(100)) == (1, 16_384)
+        found = Hardware.find()
+    assert (found.devices, found.batch_size(100)) == (1, 16_384)
 
 
 @pytest.mark.parametrize("method", [lx.SGNS, lx.CBOW])
@@ -37,3 +38,12 @@ def test_automatic_settings_stay_within_their_limits(method, topic_lines):
     assert plan.method.shared_negatives >= 200
     scale = 6 / 201 if method is lx.SGNS else 1
     assert plan.derived["initial_rate"] == pytest.approx(method().learning_rate * scale)
+
+
+@pytest.mark.cpu_only
+def test_a_gpu_that_jax_cannot_see_is_pointed_out(monkeypatch, tmp_path):
+    monkeypatch.setattr(hardware, "_NVIDIA_DEVICE", tmp_path)
+    for name in "JAX_PLATFORMS", "CUDA_VISIBLE_DEVICES":
+        monkeypatch.delenv(name, raising=False)
+    with pytest.warns(UserWarning, match=r"\[cuda\] extra"):
+        Hardware.find()

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import lexjax as lx
-from lexjax.training import loop
+from lexjax.training import loop, teams
 from lexjax.training.hardware import Hardware
 from lexjax.training.method import Learned, Loss, Method, Plan
+from lexjax.training.part import train_part
 from lexjax.training.rows import merge_rows
 
 METHODS = [
@@ -53,7 +54,7 @@ def test_a_run_resumed_from_a_snapshot_ends_with_the_same_bits(corpus, method, d
 @each_method
 def test_new_numbers_and_seeds_compile_nothing(corpus, method):
     def compilations():
-        return loop._compiled(False, one_core=False)[0]._cache_size()
+        return teams._compiled(False, one_core=False)[0]._cache_size()
 
     first = lx.train(method, corpus, progress=False)
     before = compilations()
@@ -72,13 +73,13 @@ def test_trials_under_vmap_match_separate_runs(corpus, method):
     trials = [method, dataclasses.replace(method, learning_rate=0.02, **thinner)]
     plans = [trial.prepare(corpus, Hardware.find(1)) for trial in trials]
     arguments = [part_arguments(plan, seed) for seed, plan in enumerate(plans)]
-    separate = [jax.jit(loop.train_part)(*one) for one in arguments]
+    separate = [jax.jit(train_part)(*one) for one in arguments]
     assert (separate[0][2] > separate[1][2]) == bool(thinner)  # So one trial idles at times.
 
     def stack(trees):
         return jax.tree.map(lambda *leaves: jnp.stack(leaves), *trees)
 
-    together = jax.jit(jax.vmap(loop.train_part))(*stack(arguments))
+    together = jax.jit(jax.vmap(train_part))(*stack(arguments))
     for got, expected in zip(*map(jax.tree.leaves, [together, stack(separate)]), strict=True):
         np.testing.assert_allclose(got, expected, rtol=1e-3, atol=1e-4)
 
@@ -89,7 +90,7 @@ def test_a_round_lowers_for_accelerators_at_their_step_size(corpus, method, plat
     long_run = dataclasses.replace(method, epochs=1_000_000)
     plan = long_run.prepare(corpus, Hardware(platform, "simulated", devices=1, automatic=True))
     assert plan.method.batch_size >= 16_384
-    exported = jax.export.export(jax.jit(loop.train_part), platforms=[platform])
+    exported = jax.export.export(jax.jit(train_part), platforms=[platform])
     assert exported(*part_arguments(plan, 0)).platforms == (platform,)
 
 

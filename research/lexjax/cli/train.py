@@ -34,7 +34,13 @@ class Run:
     seed: int = 0
     """Fixes every random choice."""
     devices: int | None = None
-    """On CPU, how many cores take steps. None: up to 4, and fewer for a small corpus."""
+    """How many accelerators, or else cores, take steps. None: 1, up to 4 cores, or all hosts'."""
+    coordinator: str | None = None
+    """For several hosts: the first one's HOST:PORT, or auto under Slurm or MPI and on TPU pods."""
+    hosts: int | None = None
+    """How many hosts there are."""
+    host: int | None = None
+    """This host's number. Host 0 saves the vectors."""
     checkpoint_seconds: float = CHECKPOINT_SECONDS
     """The least time between checkpoints, from which the same command goes on if it is stopped."""
     quiet: bool = False
@@ -55,20 +61,31 @@ def _train(name: str, run: Run, settings: Settings, text: CorpusSettings) -> Non
             f"{format} holds the words' vectors only. A folder holds the model.", stacklevel=1
         )
     files = corpus_files(run.corpus, files_of(out, format)[0], text.stop_words)
+    is_first = _joined(run)
     vectors = lx.train(
         getattr(lx, name)(**vars(settings)),
         files,
         seed=run.seed,
         start=run.start,
         devices=run.devices,
-        progress=not run.quiet,
+        progress=is_first and not run.quiet,
         checkpoints=trained_folder(),
         checkpoint_seconds=run.checkpoint_seconds,
         **text.changed(),
     )
-    vectors.export(out, format)
-    if not run.quiet:
+    if is_first:
+        vectors.export(out, format)
+    if is_first and not run.quiet:
         print(f"Saved {len(vectors):,} words of dim {vectors.dim} to {out}", file=sys.stderr)
+
+
+def _joined(run: Run) -> bool:
+    """Whether this is the first host, or the only one."""
+    from lexjax.training.hosts import join
+
+    if run.coordinator is None and (run.hosts, run.host) != (None, None):
+        raise lx.InputError("--hosts and --host need --coordinator. Give the first host's address.")
+    return run.coordinator is None or join(run.coordinator, run.hosts, run.host)
 
 
 def _command(name: str, settings_class: Any) -> Callable[..., None]:

@@ -28,6 +28,7 @@ from lexjax.threads import map_ahead
 
 SLAB_TOKENS = 20_000_000
 CELLS_AT_ONCE = 1 << 21
+_LINE_NUMBERS = 1 << 30  # They go round, as only near ones are compared.
 _FILES = ("values.float64", "columns.int32", "bounds.int64")
 
 
@@ -155,6 +156,7 @@ def _slabs(corpus: Corpus, settings: CountSettings, reach: int) -> Iterator[_Sla
         else:
             units = np.cumsum(corpus.starts[start : start + len(ids)] > 0, dtype=np.int32)
             units += line
+            units &= _LINE_NUMBERS - 1
             line = int(units[-1])
         if settings.subsample:
             stays = random.random(len(ids), np.float32) < keep.take(ids)

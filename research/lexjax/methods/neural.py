@@ -121,6 +121,8 @@ class Neural(NeuralSettings, Method):
         rows = max(
             1, min(round(method.batch_size / method.length / self.accumulate), len(training))
         )
+        if hardware.mesh:
+            rows += -rows % hardware.devices
         a_step = rows * self.accumulate
         epochs = self.epochs or max(1, _FEWEST_STEPS * a_step / len(training))
         steps = math.ceil(epochs * len(training) / a_step)
@@ -138,6 +140,7 @@ class Neural(NeuralSettings, Method):
             rounds=rounds,
             words=rounds * size * stride,
             loss_ceiling=10 * math.log(len(model.data.frequencies) + 1),
+            batch_axis=2,
             derived={"tokens": rounds * size * method.length},
             notes=Notes(model, corpus, text.part(slice(-held, None)) if held else None),
         )

@@ -2,8 +2,10 @@
 
 import contextlib
 import dataclasses
+import os
 import warnings
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Self
 
 import jax
@@ -14,6 +16,8 @@ from lexjax.errors import InputError
 from lexjax.settings import MAX_DEVICES, check_range
 from lexjax.threads import usable_cores
 
+AXIS = "devices"
+_NVIDIA_DEVICE = Path("/dev/nvidiactl")
 _SLOW_ON_GPU = ("0.10.2", "0.11.0")
 _MOST_CORES_BY_DEFAULT = 4
 _FEWEST_STEPS = 4096
@@ -22,13 +26,15 @@ _FEWEST_MERGES_PER_REPLICA = 32  # The more replicas, the further they drift apa
 
 @dataclasses.dataclass(frozen=True)
 class Hardware:
-    """JAX's default device. On CPU, `devices` counts cores, each of which trains a replica."""
+    """Some of JAX's devices; or if it has one CPU device, `devices` counts that one's cores."""
 
     platform: str
     kind: str
     devices: int
     automatic: bool
     """Whether `devices` is only an offer, of which a small job may take less."""
+    mesh: jax.sharding.Mesh | None = None
+    """If there are several of JAX's."""
 
     @classmethod
     def find(cls, devices: int | None = None) -> Self:
@@ -40,13 +46,29 @@ class Hardware:
                 "when an update repeats a row, as training does. Install another version.",
                 stacklevel=2,
             )
-        if devices is None:
-            offered = min(usable_cores(), _MOST_CORES_BY_DEFAULT) if on_cpu else 1
+        if on_cpu and _has_hidden_gpu():
+            warnings.warn(
+                "This machine has an NVIDIA GPU that JAX cannot see. Install lexjax with its "
+                "[cuda] extra, or set JAX_PLATFORMS=cpu to stay on the CPU.",
+                stacklevel=2,
+            )
+        found, has_hosts = jax.devices(), jax.process_count() > 1
+        has_cores = on_cpu and len(found) == 1
+        if devices is None and not has_hosts:
+            offered = min(usable_cores(), _MOST_CORES_BY_DEFAULT) if has_cores else 1
             return cls(device.platform, device.device_kind, offered, automatic=True)
+        devices = len(found) if devices is None else devices
         check_range("devices", devices, 1, MAX_DEVICES)
-        if devices > 1 and not on_cpu:
-            raise InputError(f"devices={devices}, but a run uses one {device.platform}. Give 1.")
-        return cls(device.platform, device.device_kind, devices, automatic=False)
+        if has_cores or (devices == 1 and not has_hosts):
+            return cls(device.platform, device.device_kind, devices, automatic=False)
+        if devices > len(found) or (has_hosts and devices < len(found)):
+            raise InputError(
+                f"devices={devices}, but JAX has {len(found)} {device.platform} here. Give "
+                f"{'that many' if has_hosts else 'no more'}. A worker of an experiment sees one, "
+                "unless workers is 0."
+            )
+        mesh = jax.sharding.Mesh(found[:devices], (AXIS,))
+        return cls(device.platform, device.device_kind, devices, False, mesh)
 
     def batch_size(self, dim: int) -> int:
         """Tokens a step: few enough to stay in a core's cache, or enough to fill an accelerator."""
@@ -70,6 +92,14 @@ class Hardware:
         if replicas == 1:
             return replicas, rounds
         return replicas, max(rounds, _FEWEST_MERGES_PER_REPLICA * replicas)
+
+
+def _has_hidden_gpu() -> bool:
+    is_meant = os.environ.get("JAX_PLATFORMS") or os.environ.get("CUDA_VISIBLE_DEVICES") in (
+        "",
+        "-1",
+    )
+    return _NVIDIA_DEVICE.exists() and not is_meant
 
 
 def fitting_batch_size(examples: int) -> int:

@@ -61,10 +61,18 @@ class Plan:
     replicas: int = 1
     always_merge: bool = False
     """Whether `merge` has work to do even for one replica."""
+    batch_axis: int = 0
+    """With one replica on a mesh, the axis of a part's arrays that its devices share out."""
+    mesh: jax.sharding.Mesh | None = None
+    """The hardware's. The loop fills it in."""
     derived: Mapping[str, float] = dataclasses.field(default_factory=dict)
     """Values worked out from the settings, to be recorded beside them."""
     notes: Any = None
     """Whatever else `export` needs. It stays on the host."""
+
+    @property
+    def devices(self) -> int:
+        return self.mesh.size if self.mesh else self.replicas
 
 
 class ClosedForm(Settings, abc.ABC):
@@ -129,7 +137,10 @@ class Method(Settings, abc.ABC):
     def merge(
         self, start: PyTree, ends: tuple[PyTree, ...], data: PyTree, progress: Float[Array, ""]
     ) -> PyTree:
-        """The state after a round that began at `progress`. By default, the replicas' mean."""
+        """The state after a round that began at `progress`. By default, the replicas' mean.
+
+        It must depend on `ends` only through their sum and their number.
+        """
         return jax.tree.map(lambda *arrays: sum(arrays) / len(arrays), *ends)
 
     @abc.abstractmethod

@@ -16,6 +16,7 @@ from lexjax.corpus import cache
 from lexjax.corpus.corpus import Corpus
 from lexjax.errors import DivergedError, InputError
 from lexjax.settings import CHECKPOINT_SECONDS
+from lexjax.training import hosts
 from lexjax.training.checkpoint import Checkpoint
 from lexjax.training.hardware import Hardware
 from lexjax.training.loop import Snapshot, first_snapshot, train_rounds
@@ -53,7 +54,7 @@ class Training:
     ) -> None:
         self.corpus, self.seed, self.hardware, self.start = corpus, seed, hardware, start
         started = cache.clock()
-        self.plan = method.prepare(corpus, hardware)
+        self.plan = dataclasses.replace(method.prepare(corpus, hardware), mesh=hardware.mesh)
         self.preparing = cache.clock() - started
         self.snapshot, self.history = first_snapshot(self.plan, seed), History()
         if start is not None:
@@ -64,6 +65,10 @@ class Training:
         )
         if self.checkpoint and (stored := self.checkpoint.read(self.snapshot)):
             self.snapshot, self.history = stored[0], History(**stored[1])
+        if jax.process_count() > 1:
+            hosts.check_agreement([self._identity(), self.snapshot.round])
+        if jax.process_index():  # The first host writes for all.
+            self.checkpoint = None
 
     def _identity(self) -> Any:
         plan = self.plan
@@ -83,7 +88,7 @@ class Training:
         """Runs whose shapes are equal can train together."""
         plan = self.plan
         leaves, structure = jax.tree.flatten((plan.method, plan.data, plan.read(self.seed, 0)))
-        counters = plan.rounds, plan.replicas, self.snapshot.round
+        counters = plan.rounds, plan.replicas, self.snapshot.round, plan.mesh and id(self)
         return structure, tuple(map(np.shape, leaves)), counters
 
     def check(self) -> None:
@@ -118,7 +123,7 @@ class Training:
             "seconds": self._seconds(),
         }
         return package(
-            learned, plan.method, self.corpus, self.seed, self.hardware, plan.replicas, start, facts
+            learned, plan.method, self.corpus, self.seed, self.hardware, plan.devices, start, facts
         )
 
     def _loss_curve(self) -> list[list[float]]:

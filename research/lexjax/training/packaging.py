@@ -6,6 +6,7 @@ import importlib.metadata
 import os
 from typing import Any
 
+import jax
 import numpy as np
 
 from lexjax.corpus.corpus import Corpus
@@ -41,6 +42,7 @@ def package(
             "platform": hardware.platform,
             "kind": hardware.kind,
             "devices": devices,
+            **({"hosts": jax.process_count()} if jax.process_count() > 1 else {}),
             "xla_flags": os.environ.get("XLA_FLAGS"),
         },
         "measures": dict(learned.measures),

@@ -38,9 +38,9 @@ def train(
     """Trains `method`, such as `SGNS(dim=300)`, on a `Corpus` or anything `load_corpus` takes.
 
     Training goes on from `start`, if given: its words are all kept, and new ones are added.
-    On CPU, `devices` is the number of cores to use. The same settings, seed, versions and
-    `devices` give the same bits there. With a folder for `checkpoints`, the same call goes on after
-    an interruption.
+    `devices` is the number of accelerators to use, or else of cores. The same settings, seed,
+    versions and `devices` give the same bits on CPU. With a folder for `checkpoints`, the same call
+    goes on after an interruption.
     """
     _check_arguments(method, seed, corpus_settings)
     check_range("checkpoint_seconds", checkpoint_seconds, 0)
@@ -88,7 +88,7 @@ jax.monitoring.register_event_duration_secs_listener(_discount_compiling)
 
 def _finish(training: Training, progress: bool) -> Vectors:
     plan = training.plan
-    title = f"{type(plan.method).__name__} on {training.hardware.platform} x{plan.replicas}"
+    title = f"{type(plan.method).__name__} on {training.hardware.platform} x{plan.devices}"
     with progress_bar(title, plan, training.snapshot.round, progress) as show:
         for _ in advance([training]):
             training.check()

@@ -214,10 +214,11 @@ class Vectors:
 
     def doesnt_match(self, words: Iterable[str]) -> str:
         """The word farthest from the mean direction of them all."""
-        if isinstance(words, str) or len(words := list(words)) < 3:
-            raise InputError(f"{words!r:.60} has no odd one out. Give a list of 3 words or more.")
-        unit = matrices.unit(self[words])
-        return words[int(np.argmin(unit @ unit.mean(axis=0)))]
+        listed = [words] if isinstance(words, str) else list(words)
+        if len(listed) < 3:
+            raise InputError(f"{listed!r:.60} has no odd one out. Give a list of 3 words or more.")
+        unit = matrices.unit(self[listed])
+        return listed[int(np.argmin(unit @ unit.mean(axis=0)))]
 
     def save(self, folder: PathLike) -> None:
         """Writes one file into `folder`, for `lexjax.load`. It holds everything, and no code."""
