@@ -1,9 +1,17 @@
 # What do the masked LM and ELMo learn from wiki8 on a CPU, beside their untrained selves?
-# `lexjax run experiments/contextual.yaml` writes results/contextual/.
+# These write results/contextual/. Each training takes under 40 minutes on one core.
+#   lexjax train mlm --corpus wiki8 --epochs 0.4 --words 1000 --out runs/mlm
+#   lexjax train elmo --corpus wiki8 --epochs 0.6 --words 1000 --out runs/elmo
+#   lexjax train mlm --corpus wiki8 --epochs 1e-6 --words 1000 --out runs/mlm-untrained
+#   lexjax train elmo --corpus wiki8 --epochs 1e-6 --words 1000 --out runs/elmo-untrained
+#   lexjax data words men-test ws353 simlex > runs/task-words.txt
+#   lexjax run experiments/contextual.yaml
 corpus: wiki8
+words: runs/task-words.txt
+examples: [0, 30]
 methods:
-  - {method: mlm, name: masked LM, epochs: 0.15}
-  - {method: elmo, name: ELMo, epochs: 0.22}
-  - {method: mlm, name: untrained masked LM, epochs: 1.0e-6}
-  - {method: elmo, name: untrained ELMo, epochs: 1.0e-6}
-tasks: [men-test, ws353, simlex, google, wic]
+  - {method: pooled, name: masked LM, pretrained: runs/mlm, layer: 4}
+  - {method: pooled, name: ELMo, pretrained: runs/elmo, layer: 2}
+  - {method: pooled, name: untrained masked LM, pretrained: runs/mlm-untrained, layer: 4}
+  - {method: pooled, name: untrained ELMo, pretrained: runs/elmo-untrained, layer: 2}
+tasks: [men-test, ws353, simlex, wic]

@@ -181,6 +181,8 @@ def test_data_lists_fetches_and_cleans(capsys):
     assert (here["simlex"], here["text8"]) == ("yes", "no")
     main(["data", "fetch", "simlex"])
     assert capsys.readouterr().out.endswith("simlex999.txt\n")
+    main(["data", "words", "pairs.csv"])
+    assert capsys.readouterr().out.split() == ["a0", "a1", "b0", "b1"]
     lx.load_corpus("text.txt")
     assert list(corpus_cache().iterdir())
     main(["data", "clean"])

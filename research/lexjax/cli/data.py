@@ -10,14 +10,15 @@ from lexjax.errors import InputError, NotFoundError, did_you_mean
 
 
 def data(
-    action: Literal["list", "fetch", "clean"] = "list",
+    action: Literal["list", "fetch", "words", "clean"] = "list",
     names: Annotated[tuple[str, ...], tyro.conf.arg(metavar="NAME")] = (),
     /,
 ) -> None:
     """List the named corpora, benchmarks and vectors, fetch some, or free the cache.
 
     Args:
-        action: list shows the catalogue; fetch downloads; clean deletes the encoded corpora.
+        action: list shows the catalogue; fetch downloads; words prints those of some tasks;
+            clean deletes the encoded corpora.
         names: What to fetch or list. `clean trained` deletes checkpoints and runs' vectors.
     """
     from lexjax.corpus.cache import corpus_cache
@@ -31,6 +32,9 @@ def data(
             raise InputError("`lexjax data clean` takes no names, or only the word trained.")
         shutil.rmtree(folders[names], ignore_errors=True)
         print(f"Deleted {folders[names]}")
+        return
+    if action == "words":
+        _print_words(names)
         return
     for name in names:
         if name.lower() not in DATASETS:
@@ -50,3 +54,16 @@ def data(
             raise InputError("Say what to fetch, as in `lexjax data fetch text8`.")
         for dataset in chosen:
             print(*find(dataset), sep="\n")
+
+
+def _print_words(names: tuple[str, ...]) -> None:
+    from lexjax.corpus.tokenizer import Tokenizer
+    from lexjax.evaluation.harness import load_tasks
+    from lexjax.evaluation.score import Protocol
+
+    if not names:
+        raise InputError("Name the tasks, as in `lexjax data words simlex ws353`.")
+    texts = {
+        text for task in load_tasks(names, Protocol()) for own in task.subjects() for text in own
+    }
+    print(*sorted(set(Tokenizer()(" ".join(texts)))), sep="\n")

@@ -197,7 +197,7 @@ class Neural(NeuralSettings, Method):
         model, corpus, held_out = plan.notes
         network = Network(model.data.module, state.weights, model.spelling, model.tokenizer)
         words = listed_words(self, corpus)
-        layer = self.automatic_layer if self.layer is None else self.layer
+        layer = network.last_layer if self.layer is None else self.layer
         (matrix,) = pooled(network, words, [layer], corpus, self.examples, seed=0)
         measures = self.measure(state.weights, held_out, model.data) if held_out else {}
         return word_vectors(self, words, matrix)._replace(

@@ -13,7 +13,7 @@ from lexjax.corpus.corpus import Corpus
 from lexjax.errors import InputError
 from lexjax.files import read_text
 from lexjax.methods.settings import PooledSettings, PoolingSettings
-from lexjax.models.loading import load_network, reference_to
+from lexjax.models.loading import load, load_network, reference_to
 from lexjax.models.sources import deciding_files, is_checkpoint
 from lexjax.training.method import ClosedForm, Learned
 from lexjax.vectors.pooling import pooled
@@ -47,10 +47,11 @@ class Pooled(PooledSettings, ClosedForm):
                     folder / "layers", pooled(network, words, layers, corpus, self.examples, seed)
                 ),
             )[self.layer]
-        model = (
-            reference_to(self.pretrained) if is_checkpoint(self.pretrained) else network.to_arrays()
-        )
-        return word_vectors(self, words, matrix)._replace(model=model)
+        learned = word_vectors(self, words, matrix)
+        if is_checkpoint(self.pretrained):
+            return learned._replace(model=reference_to(self.pretrained))
+        measures = load(self.pretrained).info.get("measures", {})
+        return learned._replace(model=network.to_arrays(), measures=measures)
 
 
 def listed_words(settings: PoolingSettings, corpus: Corpus) -> Sequence[str]:

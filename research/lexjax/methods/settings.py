@@ -249,10 +249,9 @@ class NeuralSettings(PoolingSettings):
     held_out: float = setting(0.01, low=0, high=0.5)
     """The share at the corpus's end, up to 30,000 words, that is measured and not trained on."""
     layer: int | None = setting(None, low=0, high=100)
-    """The layer that tasks see. None: a low one for word vectors, and the last in sentences."""
+    """The layer that tasks see. None: the last."""
 
     PRESETS: ClassVar[dict[str, dict[str, Any]]]
-    automatic_layer: ClassVar = 1
 
     def filled_in(self, **changes: Any) -> Self:
         preset = {k: v for k, v in self.PRESETS[self.preset].items() if getattr(self, k) is None}
