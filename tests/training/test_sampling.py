@@ -10,11 +10,13 @@ import scipy.stats
 from hypothesis import strategies as st
 
 import lexjax as lx
-from lexjax.corpus.vocabulary import keep_probabilities
+from lexjax.corpus.vocabulary import Vocabulary, keep_probabilities
 from lexjax.training import stream
 from lexjax.training.chance import as_threshold, fold_in, random_bits
+from lexjax.training.hardware import Hardware
 from lexjax.training.noise import Noise
 from lexjax.training.rows import add_rows
+from lexjax.training.sequences import Text
 
 KEY = jax.random.key(0)
 
@@ -125,3 +127,19 @@ def test_repeated_rows_receive_every_update():
     np.add.at(expected, ids, changes)
     added = add_rows(jnp.ones((4, 3)), jnp.asarray(ids), jnp.asarray(changes))
     np.testing.assert_array_equal(added, expected)
+
+
+def test_a_corpus_past_2_to_the_31_tokens_is_read_to_its_end(tmp_path):
+    tokens, tail = 2**31 + 2**23, 2**23
+    ids, starts = (np.memmap(tmp_path / kind, kind, "w+", shape=tokens) for kind in ("i4", "u1"))
+    ids[2**31 :] = 1  # The files are holes but for this.
+    vocabulary = Vocabulary(("a", "b"), np.array([2**31, tail]))
+    small = lx.load_corpus([["a", "b"]], min_count=1)
+    corpus = dataclasses.replace(small, ids=ids, starts=starts, vocabulary=vocabulary)
+    plan = lx.SGNS(epochs=3, subsample=1e-3).prepare(corpus, Hardware.find(1))
+    assert plan.words == 3 * tokens
+    assert plan.data.keep[0] / 2**32 == pytest.approx(1e-3**0.5 + 1e-3, rel=0.01)
+    parts = [plan.read(0, part) for part in range(plan.rounds - 300, plan.rounds)]
+    assert np.mean([part.ids.mean() for part in parts]) == pytest.approx(tail / tokens, rel=0.4)
+    text = Text(ids, starts, np.arange(2), np.ones(2, int), np.empty(0, int), length=4, stride=4)
+    assert text.read(np.array([2**31 - 2])).ids.tolist() == [[0, 0, 1, 1]]

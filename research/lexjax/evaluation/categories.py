@@ -65,4 +65,6 @@ def read_categories(name: str, path: Path, class_column: str = "category") -> Ca
     if len(rows) > MAX_WORDS:
         raise InputError(f"{path} has over {MAX_WORDS:,} words to cluster. Take a sample.")
     words, classes = zip(*rows.values(), strict=True)
-    return CategoryTask(name, ["_".join(word.split()) for word in words], list(classes))
+    return CategoryTask(
+        name, ["_".join(word.split()) for word in words], [c.casefold() for c in classes]
+    )

@@ -24,6 +24,7 @@ from lexjax.evaluation.translation import read_translations
 from lexjax.evaluation.word_files import read_relations, read_word_task
 from lexjax.files import PathLike
 
+_RATINGS = ("score", "label", "similarity", "rating")
 _GERMAN = tuple(name for name in catalogue.BENCHMARKS if name.startswith("de-"))
 _NOT_IN_ALL = (*TUNING_TASKS, *_GERMAN, *catalogue.DICTIONARIES, "men", "simverb")
 SUITES = {
@@ -94,7 +95,7 @@ def _load_named(name: str, files: list[Path]) -> Task:
 
 def _read(name: str, path: Path) -> Task:
     if find_header(path, [["sentence1"], ["sentence2"]]):
-        (rating,) = find_header(path, [["score", "label", "similarity", "rating"]]) or ["score"]
+        (rating,) = find_header(path, [_RATINGS]) or ["score"]
         return read_sentences(name, path, rating)
     if find_header(path, [["words"], ["outliers"]]):
         return read_outliers(name, path)
@@ -102,4 +103,6 @@ def _read(name: str, path: Path) -> Task:
         return ClassificationTask(name, load_examples(path))
     if names := find_header(path, [["word"], LABEL_COLUMNS], unless_rated=True):
         return read_categories(name, path, names[1])
+    if find_header(path, [["source"], ["target"]]) and not find_header(path, [_RATINGS]):
+        return read_translations(name, [path])
     return read_word_task(name, path)

@@ -13,7 +13,7 @@ from lexjax.errors import InputError
 from lexjax.training.chance import seeded, uniform
 from lexjax.training.hardware import check_memory
 from lexjax.training.rows import padded
-from lexjax.training.segments import Segments, as_float32, multiply, whole
+from lexjax.training.segments import Segments, multiply, whole
 
 _SPARE_COLUMNS = 16
 _SEGMENT_WIDTH = 16
@@ -39,11 +39,16 @@ def truncated_svd(
     check_rank(rank, matrix.shape)
     size = min(padded(rank + _SPARE_COLUMNS), *matrix.shape)
     check_memory(4 * 4 * size * sum(matrix.shape), "Lower dim or max_vocab.")
-    scale = float(abs(matrix.data).max())  # So that no power of the matrix overflows.
-    matrix = as_float32(matrix)
-    matrix.data /= scale
-    means = matrix.mean(axis=0, dtype=np.float32) if centre else None
-    forward, backward = (whole(m, _SEGMENT_WIDTH) for m in (matrix, matrix.T.tocsr()))
+    scale = float(max(matrix.data.max(), -matrix.data.min()))  # So that no power overflows.
+    means = np.float32(matrix.sum(axis=0) / (scale * matrix.shape[0])) if centre else None
+
+    def on_device(segments: Segments) -> Segments:
+        np.divide(segments.values, scale, out=np.asarray(segments.values))
+        return jax.block_until_ready(jax.device_put(segments))
+
+    # One after the other, so that few copies of the cells exist at once.
+    backward = on_device(whole(matrix.T.tocsr(), _SEGMENT_WIDTH))
+    forward = on_device(whole(matrix, _SEGMENT_WIDTH))
     with jax.default_matmul_precision("highest"):
         left, values, right = _factorise(
             forward, backward, means, np.uint32(seed), iterations, matrix.shape, size, rank
