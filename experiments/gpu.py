@@ -231,7 +231,7 @@ def page(figures: Figures) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--out", type=Path, default=HERE.parent / "results" / "gpu")
-    parser.add_argument("--no-peer", action="store_true", help="leave gensim out")
+    parser.add_argument("--no-peer", action="store_true", help="leave gensim and transformers out")
     options = parser.parse_args()
     if jax.default_backend() != "gpu":
         parser.error("JAX sees no GPU. Install lexjax with its [cuda] extra.")
@@ -245,6 +245,9 @@ def main() -> None:
             if "vmap" in figures:
                 (options.out / "README.md").write_text(page(figures))
     print(page(figures))
+    if not options.no_peer:
+        command = [sys.executable, HERE / "contextual_speed.py", "training", "--out", options.out]
+        subprocess.run(command, check=True)
 
 
 if __name__ == "__main__":

@@ -92,10 +92,8 @@ def rows(folder: Path) -> Iterator[str]:
             steps = lx.load(folder / "out").info["seconds"]["training"]
             peak, mapped = cost["peak_mb"] * 1e6, 5 * tokens + 12 * cells
             sizes = peak, peak - mapped, formula(method, tokens, vocab, cells)
-            yield (
-                f"{start} {method} | {f'{cells / 1e6:.0f}M' * bool(cells)} | "
-                f"{cost['seconds']:.0f} | {steps:.0f} | {' | '.join(f'{size / 1e9:.2f}' for size in sizes)} |"
-            )
+            times = [f"{cells / 1e6:.0f}M" * bool(cells), f"{cost['seconds']:.0f}", f"{steps:.0f}"]
+            yield f"{start} {' | '.join([method, *times, *(f'{n / 1e9:.2f}' for n in sizes)])} |"
 
 
 def main() -> None:

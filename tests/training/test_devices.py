@@ -15,8 +15,8 @@ METHODS = {
     "sgns": "lx.SGNS(dim=8, epochs=20)",
     "fasttext": "lx.FastText(dim=8, epochs=20, model='cbow')",
     "glove": "lx.GloVe(dim=8, epochs=20)",
-    "mlm": "lx.MaskedLM(dim=8, layers=1, length=8, batch_size=64, epochs=0.1, examples=0)",
-    "elmo": "lx.ELMo(dim=8, layers=1, length=8, batch_size=64, epochs=0.1, examples=0)",
+    "mlm": "lx.MaskedLM(dim=8, layers=1, length=8, batch_size=64, epochs=0.1)",
+    "elmo": "lx.ELMo(dim=8, layers=1, length=8, batch_size=64, epochs=0.1)",
 }
 
 
@@ -40,11 +40,24 @@ def text(write, topic_lines):
     return write("text.txt", "\n".join(map(" ".join, topic_lines())))
 
 
+ON_A_MESH = """
+import contextlib, sys, lexjax as lx
+from lexjax.training import ongoing, teams
+
+teams.ThreadTeam.train = None
+method, text, out = eval(sys.argv[1]), *sys.argv[2:]
+options = {"devices": 4, "checkpoints": out, "checkpoint_seconds": 0}
+ongoing.Training.check = lambda training: 1 / (training.snapshot.round - 3)
+with contextlib.suppress(ZeroDivisionError):
+    lx.train(method, text, **options)
+ongoing.Training.check = lambda training: 1 / (training.snapshot.round > 2)
+lx.train(method, text, **options).save(out)
+"""
+
+
 @pytest.mark.parametrize("name", METHODS)
-def test_a_mesh_matches_threads_or_one_device(text, tmp_path, name):
-    code = f"import lexjax as lx; lx.train({METHODS[name]}, {str(text)!r}, devices=4)"
-    check = "from lexjax.training import teams; teams.ThreadTeam.train = None"
-    process = start("-c", f"{check}; {code}.save({str(tmp_path)!r})", devices=4)
+def test_a_mesh_that_is_stopped_and_resumed_matches_threads_or_one_device(text, tmp_path, name):
+    process = start("-c", ON_A_MESH, METHODS[name], text, tmp_path, devices=4)
     expected = lx.train(eval(METHODS[name]), text, devices=4, progress=False)
     ((errors, status),) = finish(process)
     assert status == 0, errors

@@ -1,4 +1,5 @@
 import dataclasses
+import functools
 import itertools
 
 import jax
@@ -7,7 +8,9 @@ import numpy as np
 import pytest
 
 import lexjax as lx
-from lexjax.training import loop, teams
+from lexjax.methods import glove
+from lexjax.methods.word2vec import Word2Vec
+from lexjax.training import loop, stream, teams
 from lexjax.training.hardware import Hardware
 from lexjax.training.method import Learned, Loss, Method, Plan
 from lexjax.training.part import train_part
@@ -91,7 +94,25 @@ def test_a_round_lowers_for_accelerators_at_their_step_size(corpus, method, plat
     plan = long_run.prepare(corpus, Hardware(platform, "simulated", devices=1, automatic=True))
     assert plan.method.batch_size >= 16_384
     exported = jax.export.export(jax.jit(train_part), platforms=[platform])
-    assert exported(*part_arguments(plan, 0)).platforms == (platform,)
+    method, state, data, *rest = part_arguments(plan, 0)
+    assert exported(method, state, data, *rest).platforms == (platform,)
+    merging = jax.export.export(jax.jit(type(method).merge), platforms=[platform])
+    assert merging(method, state, (state, state), data, np.float32(0)).platforms == (platform,)
+
+
+@pytest.mark.parametrize("method", METHODS[:3], ids=lambda m: type(m).__name__)
+def test_large_steps_taken_in_groups_change_nothing(corpus, method, monkeypatch):
+    plan = dataclasses.replace(method, batch_size=2048).prepare(corpus, Hardware.find(1))
+    arguments = part_arguments(plan, 0)
+    grouped = jax.jit(lambda *own: train_part(*own))(*arguments)
+    assert grouped[2] % plan.method.steps_at_once
+    cut = stream.cut_blocks  # The draws depend on how many steps are cut.
+    monkeypatch.setattr(
+        stream, "cut_blocks", lambda text, shape, _, key: cut(text, shape, 8, key=key)
+    )
+    monkeypatch.setattr(Word2Vec, "steps_at_once", 1)
+    singly = jax.jit(lambda *own: train_part(*own))(*arguments)
+    jax.tree.map(functools.partial(np.testing.assert_allclose, atol=1e-6), grouped, singly)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -124,3 +145,19 @@ def test_progress_is_linear_and_replicas_merge_by_their_share(devices, state):
     # Each loss covers its own round alone, so no total can grow too large to register a change.
     assert [s.loss for s in snapshots] == pytest.approx([(r + 0.45) / 4 for r in range(4)])
     assert (snapshots[-1].state, snapshots[-1].steps) == (state, 40 * devices)
+
+
+def test_many_replicas_changes_add_up_unless_they_are_the_same_change():
+    start, share = jnp.zeros((3, 4)), np.ones((3, 1), np.float32)
+    ends = tuple(start.at[0, n].set(1).at[1, 0].set(1) for n in range(4))
+    expected = [[1, 1, 1, 1], [1.3, 0, 0, 0], [0, 0, 0, 0]]
+    np.testing.assert_allclose(merge_rows(start, ends, share), expected, rtol=1e-6)
+
+
+def test_gloves_large_steps_are_capped_by_the_weights_of_the_cells(corpus, monkeypatch):
+    monkeypatch.setattr(glove, "_CELLS_AT_ONCE", 37)
+    method = lx.GloVe(dim=8, batch_size=20_000, x_max=100)
+    counts = lx.cooccurrence(corpus, window=10, weights="harmonic").matrix
+    weights = np.minimum(counts.toarray() / 100, 1) ** 0.75
+    for caps, axis in zip(method.prepare(corpus, Hardware.find(1)).data.caps, (1, 0), strict=True):
+        np.testing.assert_allclose(1 / caps, 2 * 20_000 * weights.sum(axis) / counts.nnz, rtol=1e-3)

@@ -48,6 +48,7 @@ class Run:
 
 
 def _train(name: str, run: Run, settings: Settings, text: CorpusSettings) -> None:
+    from lexjax.training import hosts
     from lexjax.vectors.formats.exports import files_of, format_for
 
     out = run.out.expanduser()
@@ -61,7 +62,9 @@ def _train(name: str, run: Run, settings: Settings, text: CorpusSettings) -> Non
             f"{format} holds the words' vectors only. A folder holds the model.", stacklevel=1
         )
     files = corpus_files(run.corpus, files_of(out, format)[0], text.stop_words)
-    is_first = _joined(run)
+    if run.coordinator is None and (run.hosts, run.host) != (None, None):
+        raise lx.InputError("--hosts and --host need --coordinator. Give the first host's address.")
+    is_first = run.coordinator is None or hosts.join(run.coordinator, run.hosts, run.host)
     vectors = lx.train(
         getattr(lx, name)(**vars(settings)),
         files,
@@ -75,17 +78,10 @@ def _train(name: str, run: Run, settings: Settings, text: CorpusSettings) -> Non
     )
     if is_first:
         vectors.export(out, format)
+    if run.coordinator:
+        hosts.wait()
     if is_first and not run.quiet:
         print(f"Saved {len(vectors):,} words of dim {vectors.dim} to {out}", file=sys.stderr)
-
-
-def _joined(run: Run) -> bool:
-    """Whether this is the first host, or the only one."""
-    from lexjax.training.hosts import join
-
-    if run.coordinator is None and (run.hosts, run.host) != (None, None):
-        raise lx.InputError("--hosts and --host need --coordinator. Give the first host's address.")
-    return run.coordinator is None or join(run.coordinator, run.hosts, run.host)
 
 
 def _command(name: str, settings_class: Any) -> Callable[..., None]:

@@ -23,6 +23,7 @@ from lexjax.training.stream import Pieces
 from lexjax.vectors.subwords import Hashing, Subwords
 from lexjax.vectors.vectors import Vectors
 
+_TABLES = 6  # About as much as it holds, in tables of a row for each word.
 _FEWEST_ROUNDS = 64
 _PROBES = 1024
 _STIFF_DIRECTIONS = 16
@@ -78,11 +79,15 @@ class FastText(FastTextSettings, Method):
         return kind.unchecked(vars(self) | {"learning_rate": rate})
 
     @property
+    def steps_at_once(self) -> int:
+        return self.on_words.steps_at_once
+
+    @property
     def hashing(self) -> Hashing:
         return Hashing(self.min_n, self.max_n, self.buckets)
 
     def prepare(self, corpus: Corpus, hardware: Hardware) -> Plan:
-        plan = self.on_words.prepare(corpus, hardware, _FEWEST_ROUNDS)
+        plan = self.on_words.prepare(corpus, hardware, _FEWEST_ROUNDS, _TABLES)
         method = dataclasses.replace(self, **vars(plan.method))
         assert method.epochs
         vocabulary = corpus.vocabulary

@@ -1,7 +1,8 @@
 """GloVe (Pennington, Socher and Manning 2014, aclanthology.org/D14-1162)."""
 
 import dataclasses
-from typing import NamedTuple, Self
+import itertools
+from typing import Any, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
@@ -12,8 +13,9 @@ from lexjax.corpus.cooccurrence import count
 from lexjax.corpus.corpus import Corpus
 from lexjax.methods.settings import GloVeSettings
 from lexjax.methods.tables import Tables, check_start, exported, overwritten, recovered
+from lexjax.threads import map_ahead
 from lexjax.training.chance import fold_in, uniform
-from lexjax.training.hardware import Hardware, fitting_batch_size
+from lexjax.training.hardware import Hardware, readers
 from lexjax.training.method import Learned, Loss, Method, Plan
 from lexjax.training.rows import add_rows, merge_rows, merge_shares, padded, take
 from lexjax.training.segments import Cuts, Dealer, Segments
@@ -25,6 +27,8 @@ _EPOCHS = 8
 _FIRST_SQUARES = 0.1
 _CURVATURE = 2  # Of a cell's loss, along the direction that its partners share.
 _HITS_IN_A_ROUND = 50
+_LARGE_STEP = 16_384
+_CELLS_AT_ONCE = 1 << 22
 
 
 class State(NamedTuple):
@@ -107,11 +111,13 @@ class GloVe(GloVeSettings, Method):
         np.add.at(in_columns, counts.indices, 1)
         rows, columns = np.diff(counts.indptr) / counts.nnz, in_columns / counts.nnz
         in_a_step = _CURVATURE * method.batch_size
+        is_large = method.batch_size >= _LARGE_STEP  # Only then do the caps hold many rows back.
+        loads = self._weight_shares(counts) if is_large else (rows, columns)
         in_a_round = cells / (rounds * replicas) / _HITS_IN_A_ROUND
         return Plan(
             method=method,
             data=Data(
-                Tables._make(1 / np.float32(1e-30 + h * in_a_step) for h in (rows, columns)),
+                Tables._make(1 / np.float32(1e-30 + h * in_a_step) for h in loads),
                 Tables._make(
                     merge_shares(h * in_a_round, replicas) for h in (rows / width, columns)
                 ),
@@ -123,10 +129,26 @@ class GloVe(GloVeSettings, Method):
             replicas=replicas,
         )
 
+    def _weight_shares(self, counts: Any) -> tuple[Float[np.ndarray, " rows"], ...]:
+        """The weights of each row's cells and of each column's, over the number of all cells."""
+
+        def sums(span: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+            strip = counts[slice(*span)]
+            strip.data = np.minimum(strip.data / self.x_max, 1, dtype="f4") ** self.weight_exponent
+            return strip.sum(axis=1), strip.sum(axis=0)
+
+        firsts = np.searchsorted(counts.indptr, np.arange(0, counts.nnz, _CELLS_AT_ONCE))
+        spans = itertools.pairwise(sorted({0, *firsts.tolist(), counts.shape[0]}))
+        rows, columns = [], np.zeros(counts.shape[1])
+        for own, across in map_ahead(sums, spans, readers()):
+            rows.append(own)
+            columns += across
+        return np.concatenate(rows) / counts.nnz, columns / counts.nnz
+
     def _filled_in(self, cells: int, width: int, hardware: Hardware) -> Self:
         """What suits a large matrix would leave a small one a few steps."""
         epochs = self.epochs or max(_EPOCHS, min(100_000_000 // cells, 50), 200_000 // cells)
-        fitting = fitting_batch_size(epochs * cells)
+        fitting = hardware.fitting_batch_size(epochs * cells)
         size = self.batch_size or min(fitting, 2 * _CELLS_PER_TOKEN * hardware.batch_size(self.dim))
         return dataclasses.replace(self, epochs=epochs, batch_size=width * -(-size // width))
 
@@ -142,15 +164,13 @@ class GloVe(GloVeSettings, Method):
             Tables._make(jnp.full(len(rows), _FIRST_SQUARES, jnp.float32) for rows in data.caps),
         )
 
-    def sample(
-        self, part: Segments, data: Data, *, key: PRNGKeyArray
-    ) -> tuple[Batch, Int[Array, ""]]:
+    def sample(self, part: Segments, data: Data, *, key: PRNGKeyArray) -> tuple[Batch, int]:
         """The host has shuffled the segments, so nothing is left to draw."""
         is_cell = part.values > 0
         logs = jnp.log(jnp.where(is_cell, part.values, 1))
         weights = jnp.exp(self.weight_exponent * jnp.minimum(logs - jnp.log(self.x_max), 0))
         batches = Batch(jnp.asarray(part.rows), jnp.asarray(part.columns), logs, weights * is_cell)
-        return batches, jnp.any(is_cell[:, :, 0], axis=1).sum(dtype=jnp.int32)
+        return batches, len(logs)
 
     def merge(
         self, start: State, ends: tuple[State, ...], data: Data, progress: Float[Array, ""]

@@ -152,12 +152,10 @@ class Neural(NeuralSettings, Method):
         weights = self.init_weights(data, key) | (data.pretrained or {})
         return State(weights, directions(self.optimizer).init(weights))
 
-    def sample(
-        self, part: Sequences, data: Data, *, key: PRNGKeyArray
-    ) -> tuple[Batch, Int[Array, ""]]:
+    def sample(self, part: Sequences, data: Data, *, key: PRNGKeyArray) -> tuple[Batch, int]:
         steps = len(part.ids)
         keys = jax.vmap(fold_in, (None, 0))(key, jnp.arange(steps * self.accumulate))
-        return Batch(part, keys.reshape(steps, self.accumulate)), jnp.int32(steps)
+        return Batch(part, keys.reshape(steps, self.accumulate)), steps
 
     def step(
         self, state: State, batch: Batch, data: Data, progress: Float[Array, ""]

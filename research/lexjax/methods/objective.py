@@ -57,10 +57,12 @@ class Objective(SGNS):
         loss = Loss(self.loss(*map(measured, arguments)), measured(targets.pairs).sum())
         return Tables._make(stepped), loss
 
-    def prepare(self, corpus: Corpus, hardware: Hardware, fewest_rounds: int = 1) -> Plan:
+    def prepare(
+        self, corpus: Corpus, hardware: Hardware, fewest_rounds: int = 1, tables: int = 2
+    ) -> Plan:
         if self.objective != "negative":
             raise InputError("An Objective brings its own loss. Leave out the setting objective.")
-        plan = super().prepare(corpus, hardware, fewest_rounds)
+        plan = super().prepare(corpus, hardware, fewest_rounds, tables)
         return dataclasses.replace(plan, loss_ceiling=math.inf)
 
     def init(self, data: Data, *, key: PRNGKeyArray) -> Tables:

@@ -18,7 +18,7 @@ from lexjax.methods.settings import Word2VecSettings
 from lexjax.methods.tables import Tables, check_start, exported, overwritten, recovered
 from lexjax.training import stream
 from lexjax.training.chance import as_threshold, fold_in, random_bits, uniform
-from lexjax.training.hardware import Hardware, fitting_batch_size
+from lexjax.training.hardware import Hardware
 from lexjax.training.method import Learned, Method, Plan
 from lexjax.training.noise import Noise
 from lexjax.training.rows import damping, merge_rows, merge_shares, padded, take
@@ -89,7 +89,9 @@ class Word2Vec(Word2VecSettings, Method):
         assert self.batch_size, "Steps belong to the method that `prepare` returns."
         return self.layout(self.batch_size)
 
-    def prepare(self, corpus: Corpus, hardware: Hardware, fewest_rounds: int = 1) -> Plan:
+    def prepare(
+        self, corpus: Corpus, hardware: Hardware, fewest_rounds: int = 1, tables: int = 2
+    ) -> Plan:
         if corpus.lines == len(corpus):
             raise InputError(
                 "No line of the corpus has two words of the vocabulary, so there are no pairs to "
@@ -102,7 +104,7 @@ class Word2Vec(Word2VecSettings, Method):
         method = self._filled_in(len(corpus), int(ever.sum()), hardware)
         assert method.epochs and method.batch_size and method.subsample is not None
         counts, words = corpus.vocabulary.counts, method.epochs * len(corpus)
-        state_bytes = 2 * 4 * len(counts) * self.dim
+        state_bytes = tables * 4 * len(counts) * self.dim
         replicas, rounds = hardware.split_work(words, len(counts), method.batch_size, state_bytes)
         rounds = max(rounds, fewest_rounds)
 
@@ -146,7 +148,7 @@ class Word2Vec(Word2VecSettings, Method):
         """What suits a large corpus would leave a small one a few words and a few steps."""
         epochs = self.epochs or max(_EPOCHS, min(10_000_000 // tokens, 100), 10_000 // tokens)
         subsample = min(max(1e-4, 300 / ever), 1) if self.subsample is None else self.subsample
-        fitting = fitting_batch_size(epochs * tokens)
+        fitting = hardware.fitting_batch_size(epochs * tokens)
         floats = self.dim * (4 if self.objective == "hierarchical" else 1)  # A path is many rows.
         blocks, centres, _ = self.layout(
             self.batch_size or min(fitting, hardware.batch_size(floats))
@@ -160,11 +162,18 @@ class Word2Vec(Word2VecSettings, Method):
         )
 
     @property
+    def steps_at_once(self) -> int:
+        return 8 if (self.batch_size or 0) >= _LARGE_STEP else 1
+
+    @property
     def hits_in_a_step(self) -> float:
         """A large step meets each word about as often as expected, and so needs less margin."""
         if (self.batch_size or 0) < _LARGE_STEP:
             return _HITS_IN_A_STEP
-        return min(2, _DECISIONS_IN_A_LARGE_STEP / (1 + self.negatives))
+        # A mean of context words moves less than any one of them, so CBOW can take more.
+        return min(2, _DECISIONS_IN_A_LARGE_STEP / (1 + self.negatives)) * (
+            1 + 2 * self.averages_context
+        )
 
     @property
     def initial_rate(self) -> float:
@@ -195,7 +204,9 @@ class Word2Vec(Word2VecSettings, Method):
         centres = self.shape.centres
         thinned = stream.thin(part.joined(), data.keep, key=fold_in(key, 0))
         repeats = stream.count_repeats(thinned.ids, reach=max(8, centres // 2))
-        places, lines, steps = stream.cut_blocks(thinned, self.shape, key=fold_in(key, 1))
+        places, lines, steps = stream.cut_blocks(
+            thinned, self.shape, self.steps_at_once, key=fold_in(key, 1)
+        )
         radii = 1 + random_bits(fold_in(key, 2), (*places.shape[:2], centres)) % self.window
         return Batch(
             ids=take(thinned.ids, places),

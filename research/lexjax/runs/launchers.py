@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
@@ -80,7 +81,7 @@ class Processes(Launcher):
 
     @functools.cached_property
     def _accelerators(self) -> list[dict[str, str]]:
-        """For each, the variables that give it to a process."""
+        """For each worker, the variables that give it as many as its runs use."""
         has_plugin = importlib.metadata.entry_points(group="jax_plugins")
         if not (has_plugin or importlib.util.find_spec("libtpu")):
             return []
@@ -92,9 +93,11 @@ class Processes(Launcher):
             return [] if backend == "cpu" else [{}]
         visible = os.environ.get("CUDA_VISIBLE_DEVICES") or ",".join(map(str, range(int(count))))
         sharing = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
-        return [
-            {"CUDA_VISIBLE_DEVICES": gpu, **sharing} for gpu in visible.split(",")[: int(count)]
+        gpus, each = visible.split(",")[: int(count)], self.cores_each
+        teams = [
+            gpus[first : first + each] for first in range(0, max(1, len(gpus) - each + 1), each)
         ]
+        return [{"CUDA_VISIBLE_DEVICES": ",".join(team), **sharing} for team in teams]
 
     @property
     def on_accelerator(self) -> bool:
@@ -127,6 +130,9 @@ class Processes(Launcher):
         if slot not in self._pools:
             accelerators = self._accelerators or [{}]
             variables = self.thread_limits() | accelerators[slot % len(accelerators)]
+            # loky replaces a worker that has grown. A few corpora and compiled steps are no leak.
+            variables["LOKY_MAX_MEMORY_LEAK_SIZE"] = str(_BYTES_PER_WORKER)
+            warnings.filterwarnings("ignore", "A worker was restarted")
             self._pools[slot] = loky.ProcessPoolExecutor(
                 1, env=variables, initializer=_follow, initargs=[os.getpid()]
             )

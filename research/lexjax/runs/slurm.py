@@ -87,7 +87,7 @@ class Slurm(Launcher):
             executor.update_parameters(
                 name="lexjax",
                 timeout_min=int(options.pop("time")),
-                cpus_per_task=self.cores_each,
+                cpus_per_task=int(options.pop("cpus-per-task", self.cores_each)),
                 slurm_array_parallelism=self.slots,
                 slurm_setup=[f"export {k}={v}" for k, v in self.thread_limits().items()],
                 slurm_additional_parameters=options,

@@ -1,6 +1,7 @@
 """Sharing out shuffled epochs among the parts of a run."""
 
 import functools
+from collections.abc import Callable
 
 import numpy as np
 from jaxtyping import Int, Shaped
@@ -21,7 +22,7 @@ def dealt_between(
     """Like `deal`, for those places in an endless row of epochs."""
     dealt = [np.zeros((2, 0), np.int64)]
     for epoch in range(first // items, -(-last // items)):
-        shared, order = _shuffle(seed, epoch, items)
+        shared, order = _shuffles(seed, items)(epoch)
         chosen = order[max(0, first - epoch * items) : last - epoch * items]
         dealt.append(np.stack([chosen, np.full(len(chosen), shared)]))
     numbers, offsets = np.concatenate(dealt, axis=1)
@@ -41,7 +42,11 @@ def stretches(
     return found
 
 
-@functools.lru_cache(maxsize=2)
-def _shuffle(seed: int, epoch: int, items: int) -> tuple[int, Int[np.ndarray, " items"]]:
-    random = np.random.default_rng([seed, epoch])
-    return int(random.integers(1 << 62)), random.permutation(items)
+@functools.lru_cache(maxsize=16)  # Seeds that train together read in turn.
+def _shuffles(seed: int, items: int) -> Callable[[int], tuple[int, Int[np.ndarray, " items"]]]:
+    @functools.lru_cache(maxsize=2)
+    def shuffle(epoch: int) -> tuple[int, Int[np.ndarray, " items"]]:
+        random = np.random.default_rng([seed, epoch])
+        return int(random.integers(1 << 62)), random.permutation(items)
+
+    return shuffle

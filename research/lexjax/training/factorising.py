@@ -38,7 +38,7 @@ def truncated_svd(
     """If `centre`, each column's mean is taken from it first, and this is PCA."""
     check_rank(rank, matrix.shape)
     size = min(padded(rank + _SPARE_COLUMNS), *matrix.shape)
-    check_memory(4 * 4 * size * sum(matrix.shape), "Lower dim or max_vocab.")
+    check_memory(10 * size * sum(matrix.shape) + 26 * matrix.nnz, "Lower dim, max_vocab or window.")
     scale = float(max(matrix.data.max(), -matrix.data.min()))  # So that no power overflows.
     means = np.float32(matrix.sum(axis=0) / (scale * matrix.shape[0])) if centre else None
 

@@ -4,9 +4,9 @@ import contextlib
 import dataclasses
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import jax
 import jaxlib
@@ -21,6 +21,7 @@ _NVIDIA_DEVICE = Path("/dev/nvidiactl")
 _SLOW_ON_GPU = ("0.10.2", "0.11.0")
 _MOST_CORES_BY_DEFAULT = 4
 _FEWEST_STEPS = 4096
+_STEPS_IN_A_PART = 64
 _FEWEST_MERGES_PER_REPLICA = 32  # The more replicas, the further they drift apart between merges.
 
 
@@ -64,8 +65,7 @@ class Hardware:
         if devices > len(found) or (has_hosts and devices < len(found)):
             raise InputError(
                 f"devices={devices}, but JAX has {len(found)} {device.platform} here. Give "
-                f"{'that many' if has_hosts else 'no more'}. A worker of an experiment sees one, "
-                "unless workers is 0."
+                f"{'that many' if has_hosts else 'no more'}."
             )
         mesh = jax.sharding.Mesh(found[:devices], (AXIS,))
         return cls(device.platform, device.device_kind, devices, False, mesh)
@@ -75,6 +75,15 @@ class Hardware:
         if self.platform != "cpu":
             return 16_384
         return 256 if dim <= 160 else 128
+
+    def fitting_batch_size(self, examples: int) -> int:
+        """A power of two that leaves a run some thousands of steps, and a replica's round dozens."""
+        parts = (
+            0
+            if self.automatic or self.devices == 1
+            else _FEWEST_MERGES_PER_REPLICA * self.devices**2
+        )
+        return 1 << (examples // max(_FEWEST_STEPS, _STEPS_IN_A_PART * parts)).bit_length()
 
     def split_work(
         self, words: int, vocab: int, batch_size: int, state_bytes: int
@@ -86,12 +95,21 @@ class Hardware:
         if self.automatic:
             fitting = psutil.virtual_memory().total // 2 // state_bytes - 1
             replicas = max(1, min(replicas, fitting, words // (_FEWEST_MERGES_PER_REPLICA * part)))
-        copies = 1 if replicas == 1 else replicas + 1
+        here = replicas // jax.process_count()
+        copies = 1 if replicas == 1 else 2 * here if self.mesh else here + 1
         check_memory(copies * state_bytes, "Lower dim, max_vocab or devices.", self.platform)
         rounds = -(-words // (part * replicas))
         if replicas == 1:
             return replicas, rounds
         return replicas, max(rounds, _FEWEST_MERGES_PER_REPLICA * replicas)
+
+
+def over_replicas(own: Sequence[Any]) -> Any:
+    """In a merge: the sum of a value for each replica, given those of the replicas held here."""
+    total = sum(own)
+    return (
+        jax.lax.psum(total, AXIS) if AXIS in jax.sharding.get_abstract_mesh().manual_axes else total
+    )
 
 
 def _has_hidden_gpu() -> bool:
@@ -100,11 +118,6 @@ def _has_hidden_gpu() -> bool:
         "-1",
     )
     return _NVIDIA_DEVICE.exists() and not is_meant
-
-
-def fitting_batch_size(examples: int) -> int:
-    """A power of two that leaves a run over that many examples some thousands of steps."""
-    return 1 << (examples // _FEWEST_STEPS).bit_length()
 
 
 def readers() -> int:
@@ -125,10 +138,10 @@ def naming_memory() -> Iterator[None]:
     """Turns running out of memory, on the device or the host, into a message."""
     try:
         yield
-    except (jax.errors.JaxRuntimeError, MemoryError) as error:
+    except (jax.errors.JaxRuntimeError, MemoryError, ValueError) as error:
         if not isinstance(error, MemoryError) and "RESOURCE_EXHAUSTED" not in str(error):
             raise
         raise InputError(
             f"Out of memory ({str(error).partition(chr(10))[0]:.120}). Lower dim, max_vocab or "
-            "batch_size, or train fewer runs together."
+            "batch_size (for counts, window), or train fewer runs together."
         ) from error

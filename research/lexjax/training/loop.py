@@ -59,6 +59,7 @@ def train_rounds(
         return team.send(plan.read(seed, round * plan.replicas + replica), replica)
 
     rounds = range(starts[0].round, plan.rounds)
+    del starts  # Under vmap or on a mesh, they are a spare copy of the state.
     jobs = itertools.product(rounds, team.replicas, zip(plans, seeds, strict=True))
     with contextlib.closing(team), contextlib.closing(map_ahead(read, jobs, readers())) as parts:
         for round in rounds:

@@ -12,7 +12,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 from lexjax.corpus.corpus import Corpus
 from lexjax.errors import InputError
 from lexjax.settings import Settings
-from lexjax.training.hardware import Hardware
+from lexjax.training.hardware import Hardware, over_replicas
 from lexjax.vectors.matrices import Matrix
 from lexjax.vectors.subwords import Subwords
 from lexjax.vectors.vectors import Vectors
@@ -121,12 +121,18 @@ class Method(Settings, abc.ABC):
     @abc.abstractmethod
     def sample(
         self, part: PyTree, data: PyTree, *, key: PRNGKeyArray
-    ) -> tuple[PyTree, Int[Array, ""]]:
+    ) -> tuple[PyTree, Int[Array, ""] | int]:
         """Makes all of a round's random choices, from what `Plan.read` gave.
 
         Returns batches stacked along the first axis, and how many of them to train on. Under
         `vmap` all trials take as many steps as the longest, so the rest must change nothing.
         """
+
+    @property
+    def steps_at_once(self) -> int:
+        """A GPU asks the host whether to go on once in this many steps, unless their number is an
+        `int`. `sample` gives a multiple of it, and some past the last may be taken."""
+        return 1
 
     @abc.abstractmethod
     def step(
@@ -139,9 +145,10 @@ class Method(Settings, abc.ABC):
     ) -> PyTree:
         """The state after a round that began at `progress`. By default, the replicas' mean.
 
-        It must depend on `ends` only through their sum and their number.
+        On a mesh, `ends` holds one device's replica only, so add them up with `over_replicas`.
         """
-        return jax.tree.map(lambda *arrays: sum(arrays) / len(arrays), *ends)
+        count = over_replicas([1] * len(ends))
+        return jax.tree.map(lambda *arrays: over_replicas(arrays) / count, *ends)
 
     @abc.abstractmethod
     def export(self, state: PyTree, plan: Plan) -> Learned:

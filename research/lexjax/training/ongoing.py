@@ -160,8 +160,9 @@ def advance(trainings: Sequence[Training]) -> Iterator[None]:
         training.together = len(trainings)
         training.history.firsts.append(training.snapshot.round)
     plans, seeds, starts = zip(*((t.plan, t.seed, t.snapshot) for t in trainings), strict=True)
-    resumed = time.perf_counter()
-    for snapshots in train_rounds(plans, seeds, starts):
+    resumed, rounds = time.perf_counter(), train_rounds(plans, seeds, starts)
+    del starts
+    for snapshots in rounds:
         share = (time.perf_counter() - resumed) / len(trainings)
         for training, snapshot in zip(trainings, snapshots, strict=True):
             training.snapshot = snapshot

@@ -36,8 +36,14 @@ def train_part(
         return state, jax.tree.map(jnp.add, so_far, loss)
 
     nothing = Loss(jnp.float32(0), jnp.float32(0))
-    state, loss = jax.lax.fori_loop(0, _longest(steps), step, (state, nothing))
-    return state, loss, steps
+    at_once, last = method.steps_at_once, steps if isinstance(steps, int) else _longest(steps)
+
+    def group(first: Int[Array, ""], carry: tuple[PyTree, Loss]) -> tuple[PyTree, Loss]:
+        return jax.lax.fori_loop(0, at_once, lambda n, own: step(first * at_once + n, own), carry)
+
+    body = step if at_once == 1 else group
+    state, loss = jax.lax.fori_loop(0, -(-last // at_once), body, (state, nothing))
+    return state, loss, jnp.asarray(steps)
 
 
 def _key(seed: Int[Array, ""], number: int | Int[Array, ""]) -> PRNGKeyArray:

@@ -11,6 +11,10 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int, Shaped
 
+from lexjax.training.hardware import over_replicas
+
+_MOST_GAIN = 1.3  # Above 2, the swings would grow, and near it they die down too slowly.
+
 
 def padded(length: int) -> int:
     """Rounded up to whole vector registers, so that no loop over it has a slow tail."""
@@ -61,9 +65,18 @@ def merge_shares(hits: Float[np.ndarray, " rows"], replicas: int) -> Float[np.nd
 
 
 def merge_rows(start: Any, ends: tuple[Any, ...], shares: Any) -> Any:
-    """Array by array, `start` and a share of all the changes that the replicas made to it."""
+    """Array by array, `start` and a share of all the changes that the replicas made to it.
+
+    Replicas that each moved a row the same way have each mended the same error, and their sum would
+    overshoot. So with over two, a row's share is held down by how far its changes agree.
+    """
 
     def merge(start: Array, share: Any, *ends: Array) -> Array:
-        return start + share * sum(end - start for end in ends)
+        total = over_replicas([end - start for end in ends])
+        if start.ndim == 2 and over_replicas([1] * len(ends)) > 2:
+            apart = over_replicas([((end - start) ** 2).sum(1, keepdims=True) for end in ends])
+            together = (total**2).sum(1, keepdims=True)
+            share = jnp.minimum(share, _MOST_GAIN * (apart + 1e-30) / (together + 1e-30))
+        return start + share * total
 
     return jax.tree.map(merge, start, shares, *ends)

@@ -112,7 +112,7 @@ def count_repeats(ids: Int[Array | np.ndarray, " tokens"], reach: int) -> Float[
 
 
 def cut_blocks(
-    part: Part, layout: Layout, *, key: PRNGKeyArray
+    part: Part, layout: Layout, at_once: int = 1, *, key: PRNGKeyArray
 ) -> tuple[Int[Array, "steps blocks width"], Float[Array, "steps blocks width"], Int[Array, ""]]:
     """The places and lines of a thinned part's blocks, and how many steps have any tokens.
 
@@ -124,7 +124,8 @@ def cut_blocks(
     length = jnp.sum(part.lines != PADDING, dtype=jnp.int32)
     shift = (random_bits(key, ()) % centres).astype(jnp.int32)  # So that blocks end at random.
     steps = -(-(length + shift) // (blocks * centres))
-    index = jnp.arange(-(-(len(part.ids) + centres) // (blocks * centres)), dtype=jnp.int32)
+    groups = -(-(len(part.ids) + centres) // (blocks * centres * at_once))
+    index = jnp.arange(groups * at_once, dtype=jnp.int32)
 
     turns = _scramble(index, steps)[:, None]
     firsts = (jnp.arange(blocks, dtype=jnp.int32) * steps + turns) * centres - shift

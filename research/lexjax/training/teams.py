@@ -141,18 +141,14 @@ def _train_replicas(mesh: Mesh, *arguments: Any) -> Any:
 
 @functools.partial(jax.jit, static_argnums=0, donate_argnums=2)
 def _merge_replicas(mesh: Mesh, *arguments: Any) -> Any:
-    """A merge depends only on the sum of the changes, so one all-reduce is all the traffic."""
 
     def merge(method: Method, start: Any, ended: Any, data: Any, progress: Array) -> Any:
         end, loss, steps = jax.tree.map(lambda x: x[0], ended)
-        mean = jax.tree.map(lambda a, b: a + jax.lax.pmean(b - a, AXIS), start, end)
-        merged = method.merge(start, (mean,) * mesh.size, data, progress)
+        merged = method.merge(start, (end,), data, progress)
         return merged, *jax.lax.psum((loss, steps), AXIS)
 
     specs = (_WHOLE, _WHOLE, _DEALT, _WHOLE, _WHOLE)
-    return jax.shard_map(merge, mesh=mesh, in_specs=specs, out_specs=_WHOLE, check_vma=False)(
-        *arguments
-    )
+    return jax.shard_map(merge, mesh=mesh, in_specs=specs, out_specs=_WHOLE)(*arguments)
 
 
 @functools.cache

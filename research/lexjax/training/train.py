@@ -45,6 +45,8 @@ def train(
     _check_arguments(method, seed, corpus_settings)
     check_range("checkpoint_seconds", checkpoint_seconds, 0)
     hardware = Hardware.find(devices)
+    if jax.process_count() > 1 and not isinstance(method, Method):
+        raise InputError(f"{type(method).__name__} is solved on one device. Run it on one host.")
     started = time.perf_counter()
     if start is None:
         corpus = load_corpus(corpus, **corpus_settings)
