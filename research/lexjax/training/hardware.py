@@ -77,7 +77,7 @@ class Hardware:
         return 256 if dim <= 160 else 128
 
     def fitting_batch_size(self, examples: int) -> int:
-        """A power of two that leaves a run some thousands of steps, and a replica's round dozens."""
+        """A power of two that leaves a run thousands of steps, and a replica's round dozens."""
         parts = (
             0
             if self.automatic or self.devices == 1
