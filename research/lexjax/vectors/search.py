@@ -14,7 +14,7 @@ from lexjax.vectors.matrices import Matrix, dense, is_sparse
 
 COSMUL_EPSILON = 1e-6  # gensim's.
 WORTH_COMPILING = 1 << 29  # Scores.
-TILE_ROWS = 1 << 15
+TILE_ROWS = 1 << 13  # More would outgrow the memory that the allocator keeps between calls.
 _QUERIES_AT_ONCE = 512
 _SCORES_AT_ONCE = 1 << 22
 _GROUP = 64
@@ -75,7 +75,8 @@ def _merged(best: Best, scores: Float[np.ndarray, "queries _"], rows: np.ndarray
 
 def _best_of_tile(queries: Any, signs: Any, tile: Any, ranking: Any, k: int) -> tuple[Any, Any]:
     """For NumPy and JAX alike."""
-    scores = dense(queries @ tile.T) * ranking[0]
+    scores = dense(queries @ tile.T)
+    scores *= ranking[0]
     xp = scores.__array_namespace__()
     if ranking[1] is not None:
         scores += ranking[1]
@@ -102,7 +103,11 @@ def _top(scores: Any, k: int) -> tuple[Any, Any]:
         import jax
 
         return jax.lax.top_k(scores, k)
-    places = np.argsort(-scores, axis=1, kind="stable")[:, :k]
+    if len(scores) == 1:  # Only those that could be among the best need sorting.
+        (high,) = np.nonzero(scores[0] >= np.partition(scores[0], -k)[-k])
+        places = high[np.argsort(-scores[:, high], axis=1, kind="stable")[:, :k]]
+    else:
+        places = np.argsort(-scores, axis=1, kind="stable")[:, :k]
     return np.take_along_axis(scores, places, axis=1), places
 
 
