@@ -150,3 +150,12 @@ def test_a_saved_matrix_opens_here_and_in_scipy(tmp_path):
 def test_mistakes(settings, message):
     with pytest.raises(lx.LexjaxError, match=message):
         lx.cooccurrence(HE, min_count=1, **settings)
+
+
+def test_counts_with_64_bit_columns_stay_mapped_and_train_alike(topic_lines, monkeypatch):
+    method = lx.GloVe(dim=4, epochs=2)
+    expected = lx.train(method, topic_lines(), progress=False).matrix
+    monkeypatch.setattr("lexjax.corpus.cooccurrence.MOST_NARROW_CELLS", 10)
+    columns = lx.cooccurrence(topic_lines()).matrix.indices
+    assert (columns.dtype, columns.flags.owndata) == (np.int64, False)
+    np.testing.assert_allclose(lx.train(method, topic_lines(), progress=False).matrix, expected, atol=1e-5)

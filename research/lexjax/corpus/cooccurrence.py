@@ -28,6 +28,8 @@ from lexjax.threads import map_ahead
 
 SLAB_TOKENS = 20_000_000
 CELLS_AT_ONCE = 1 << 21
+MOST_NARROW_CELLS = 2**31 - 1
+_WIDE_COLUMNS = "columns.int64"
 _LINE_NUMBERS = 1 << 30  # They go round, as only near ones are compared.
 _FILES = ("values.float64", "columns.int32", "bounds.int64")
 
@@ -182,10 +184,17 @@ def _write(strips: Iterator[Strip], folder: Path) -> None:
             "Put a sentence or more on each line, lower min_count, or set subsample to 0."
         )
     (folder / _FILES[2]).write_bytes(bounds.data)
+    if bounds[-1] > MOST_NARROW_CELLS:  # SciPy would otherwise widen the columns, in memory.
+        narrow = cache.map_array(folder / _FILES[1], bounds[-1])
+        with (folder / _WIDE_COLUMNS).open("wb") as wide:
+            for first in range(0, len(narrow), CELLS_AT_ONCE):
+                wide.write(narrow[first : first + CELLS_AT_ONCE].astype(np.int64).data)
+        del narrow
+        (folder / _FILES[1]).unlink()
 
 
 def _open(folder: Path, shape: tuple[int, int], mode: Any) -> sparse.csr_array:
     bounds = np.array(cache.map_array(folder / _FILES[2], shape[0] + 1))
-    values, columns = (cache.map_array(folder / name, bounds[-1], mode) for name in _FILES[:2])
-    narrow = bounds.astype(sparse.get_index_dtype(maxval=bounds[-1]))
-    return sparse.csr_array((values, columns, narrow), shape=shape)
+    names = _FILES[0], _WIDE_COLUMNS if bounds[-1] > MOST_NARROW_CELLS else _FILES[1]
+    values, columns = (cache.map_array(folder / name, bounds[-1], mode) for name in names)
+    return sparse.csr_array((values, columns, bounds.astype(columns.dtype)), shape=shape)
