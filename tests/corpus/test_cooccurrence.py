@@ -158,4 +158,6 @@ def test_counts_with_64_bit_columns_stay_mapped_and_train_alike(topic_lines, mon
     monkeypatch.setattr("lexjax.corpus.cooccurrence.MOST_NARROW_CELLS", 10)
     columns = lx.cooccurrence(topic_lines()).matrix.indices
     assert (columns.dtype, columns.flags.owndata) == (np.int64, False)
-    np.testing.assert_allclose(lx.train(method, topic_lines(), progress=False).matrix, expected, atol=1e-5)
+    np.testing.assert_allclose(
+        lx.train(method, topic_lines(), progress=False).matrix, expected, atol=1e-5
+    )

@@ -9,8 +9,8 @@ from jaxtyping import Int
 
 UNUSED = -1
 OPENING, CLOSING = -2, -3
-_USUAL_WIDTH = 128
-_UNITS_AT_ONCE = 2048
+_USUAL_WIDTH = 64
+_UNITS_AT_ONCE = 1024
 
 
 class Window(NamedTuple):

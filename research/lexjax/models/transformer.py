@@ -45,7 +45,8 @@ class Shape:
         return nn.LayerNorm(self.epsilon, jnp.float32, use_bias=self.is_bert, name=name)
 
     def gelu(self, x: Array) -> Array:
-        return nn.gelu(x, approximate=not self.exact_gelu)
+        # JAX's exact form uses erfc, which is far slower on CPU.
+        return x * (1 + jax.lax.erf(x * 0.5**0.5)) / 2 if self.exact_gelu else nn.gelu(x)
 
 
 class Block(nn.Module):
