@@ -11,6 +11,7 @@ from lexjax.cli.main import main
 from lexjax.evaluation import context
 from lexjax.methods.neural import Batch
 from lexjax.training import loop
+from lexjax.training.directions import directions
 from lexjax.training.hardware import Hardware
 from lexjax.training.ongoing import Training
 from lexjax.training.part import train_part
@@ -124,7 +125,7 @@ def test_masks_are_fresh_whole_and_eighty_ten_ten(topic_lines, monkeypatch):
 def test_accumulated_parts_give_the_step_of_the_whole(topic_lines):
     corpus, moments = lx.load_corpus(topic_lines()), []
     for parts in (1, 2):
-        plan = dataclasses.replace(ELMO, negatives=99, accumulate=parts).prepare(
+        plan = dataclasses.replace(ELMO, negatives=99, accumulate=parts, optimizer="adamw").prepare(
             corpus, Hardware.find()
         )
         batches, _ = plan.method.sample(plan.read(0, 0), plan.data, key=KEY)
@@ -204,3 +205,13 @@ def test_scws_and_wic_take_static_and_contextual_vectors(data_folder, trained):
     (own,) = lx.evaluate(trained(ELMO), "wic")
     shared = lx.compare({"static": static, "elmo": trained(ELMO)}, "wic")["elmo"][0]
     assert (own.answered, shared.answered) == (638, wic.answered)
+
+
+def test_muon_evens_out_a_layers_directions_and_leaves_tables_to_adam():
+    slopes = np.random.default_rng(0).normal(size=(8, 16)) * np.geomspace(1, 0.05, 8)[:, None]
+    tree = {"kernel": np.float32(slopes), "table": np.float32(slopes)}
+    steps, _ = directions("muon").update(tree, directions("muon").init(tree))
+    values = np.linalg.svd(steps["kernel"], compute_uv=False)
+    assert values[0] < 2 * values[-1]
+    assert np.sqrt(np.mean(steps["kernel"] ** 2)) == pytest.approx(0.3, rel=1e-3)
+    np.testing.assert_allclose(steps["table"], np.sign(slopes), atol=0.01)

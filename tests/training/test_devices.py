@@ -16,7 +16,7 @@ METHODS = {
     "fasttext": "lx.FastText(dim=8, epochs=20, model='cbow')",
     "glove": "lx.GloVe(dim=8, epochs=20)",
     "mlm": "lx.MaskedLM(dim=8, layers=1, length=8, batch_size=64, epochs=0.1)",
-    "elmo": "lx.ELMo(dim=8, layers=1, length=8, batch_size=64, epochs=0.1)",
+    "elmo": "lx.ELMo(dim=8, layers=1, length=8, batch_size=64, epochs=0.1, optimizer='adamw')",
 }
 
 

@@ -29,6 +29,7 @@ _HITS_IN_A_STEP = 0.5
 _HITS_IN_A_ROUND = 20
 _LARGE_STEP = 2048
 _DECISIONS_IN_A_LARGE_STEP = 12
+_HITS_OF_A_RARE_WORD = 3
 _EPOCHS = 5
 
 
@@ -122,7 +123,7 @@ class Word2Vec(Word2VecSettings, Method):
         if nodes is None:
             group = 1 if self.averages_context else self.block_length
             nodes = 0 if tree is None else tree.enough_nodes(text, group)
-        in_a_step = method.batch_size * self.window_weight / method.hits_in_a_step
+        in_a_step = method.batch_size * self.window_weight / method.hits_in_a_step(text)
         in_a_round = counts @ keep * method.epochs / (rounds * replicas) / _HITS_IN_A_ROUND
         decisions = 1 + self.negatives if tree is None else text @ tree.lengths
         return Plan(
@@ -165,15 +166,13 @@ class Word2Vec(Word2VecSettings, Method):
     def steps_at_once(self) -> int:
         return 8 if (self.batch_size or 0) >= _LARGE_STEP else 1
 
-    @property
-    def hits_in_a_step(self) -> float:
+    def hits_in_a_step(self, text: Float[np.ndarray, " vocab"]) -> float:
         """A large step meets each word about as often as expected, and so needs less margin."""
-        if (self.batch_size or 0) < _LARGE_STEP:
+        if not self.batch_size or self.batch_size < _LARGE_STEP:
             return _HITS_IN_A_STEP
-        # A mean of context words moves less than any one of them, so CBOW can take more.
-        return min(2, _DECISIONS_IN_A_LARGE_STEP / (1 + self.negatives)) * (
-            1 + 2 * self.averages_context
-        )
+        # A mean of context words is steadied by the rare ones among them, so CBOW can take more.
+        rare = float(text @ (text * self.batch_size < _HITS_OF_A_RARE_WORD)) * self.averages_context
+        return min(2, _DECISIONS_IN_A_LARGE_STEP / (1 + self.negatives)) * (1 + 3 * rare)
 
     @property
     def initial_rate(self) -> float:
