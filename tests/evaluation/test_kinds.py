@@ -55,9 +55,10 @@ def test_set_analogies_match_one_question_at_a_time(write, rule):
         scores = unit @ (unit[n] + unit[20 + others].mean(0) - unit[others].mean(0))
         if rule == "lrcos":
             rows = [*(20 + others), *np.tile(others, 4), *np.random.default_rng(n).choice(60, 19)]
-            model = LogisticRegression(solver="liblinear", class_weight="balanced")
-            model.fit(unit[rows], np.arange(len(rows)) < 19)
-            scores = model.predict_proba(unit)[:, 1] * (unit @ unit[n])
+            model = LogisticRegression(fit_intercept=False, class_weight="balanced")
+            points = np.column_stack([unit, np.ones(60)])
+            model.fit(points[rows], np.arange(len(rows)) < 19)
+            scores = model.predict_proba(points)[:, 1] * (unit @ unit[n])
         scores[n] = -np.inf
         expected.append(scores.argmax() in (20 + n, 40 + n))
     (score,) = lx.evaluate(vectors, folder, analogy=rule)

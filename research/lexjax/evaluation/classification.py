@@ -17,7 +17,7 @@ from lexjax.vectors.matrices import Matrix
 from lexjax.vectors.vectors import Vectors
 
 Labels = Sequence[str] | np.ndarray
-_STRENGTHS = 10.0 ** np.arange(-1, 4)  # scikit-learn's C, for rows of about length 1.
+_STRENGTHS = 10.0 ** np.arange(-1, 4)  # A text's weight against the penalty, for rows of length 1.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,7 +75,8 @@ class ClassificationTask(AccuracyTask):
         model = LogisticRegression(warm_start=True, max_iter=200)
         for strength in _STRENGTHS:
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                model.set_params(C=strength).fit(features[fold.training], labels[fold.training])
+                weights = np.full(len(fold.training), strength)
+                model.fit(features[fold.training], labels[fold.training], weights)
             chances = model.predict_proba(features[fold.validation])
             right = chances[labels[fold.validation, None] == model.classes_]
             if (loss := -np.log(np.maximum(right, 1e-12)).sum()) >= best:

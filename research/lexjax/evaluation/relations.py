@@ -105,7 +105,7 @@ def _solve(
 def _plane(
     lexicon: Lexicon, pairs: Int[np.ndarray, "others 2"], seed: int
 ) -> Float[np.ndarray, " dim+1"]:
-    """The weights and the bias. The two classes weigh the same, as in vecto."""
+    """Weights, then bias. As in vecto, the classes weigh the same, and the bias is penalised."""
     from sklearn.linear_model import LogisticRegression
 
     count = len(pairs)
@@ -113,6 +113,6 @@ def _plane(
     points = compact(lexicon.unit(np.concatenate([pairs[:, 1], pairs[:, 0], noise])))
     total = _SOURCE_WEIGHT + 2
     weights = np.array([total - 1, _SOURCE_WEIGHT, 1]) * total / (2 * (total - 1))
-    model = LogisticRegression(solver="liblinear", random_state=0)
-    model.fit(points, np.repeat([1, 0, 0], count), weights.repeat(count))
-    return np.append(model.coef_, model.intercept_)
+    model = LogisticRegression(fit_intercept=False)
+    points = np.pad(points, ((0, 0), (0, 1)), constant_values=1)
+    return model.fit(points, np.repeat([1, 0, 0], count), weights.repeat(count)).coef_[0]
