@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import re
 import uuid
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
@@ -14,6 +15,7 @@ from xopen import xopen
 from lexjax.errors import InputError, NotFoundError
 
 PathLike = str | os.PathLike[str]
+COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$")
 
 
 def cache_folder() -> Path:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from jaxtyping import Int
 
-from lexjax.corpus.tables import find_header, read_columns
+from lexjax.corpus.tables import find_header, read_columns, top_lines
 from lexjax.datasets.catalogue import LABELLED
 from lexjax.datasets.finding import find
 from lexjax.errors import InputError, naming
@@ -112,10 +112,11 @@ def load_examples(
     path = Path(source).expanduser()
     if isinstance(source, str) and source.lower() in LABELLED and not path.is_file():
         return _read_named(find(LABELLED[source.lower()]))
+    top = top_lines(path)
     texts = [text_column] if text_column else TEXT_COLUMNS
     labels = [label_column] if label_column else LABEL_COLUMNS
-    names = find_header(path, [texts, labels]) or [texts[0], labels[0]]
-    names += ["split"] * bool(find_header(path, [[name] for name in [*names, "split"]]))
+    names = find_header(top, [texts, labels]) or [texts[0], labels[0]]
+    names += ["split"] * bool(find_header(top, [[name] for name in [*names, "split"]]))
     columns = zip(*read_columns(path, names, may_lack=names[0]).values(), strict=True)
     with naming(path):
         return Examples.of(*columns)

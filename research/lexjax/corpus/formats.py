@@ -19,14 +19,13 @@ from typing import IO
 from lexjax.corpus.settings import CorpusSettings
 from lexjax.corpus.tables import find_column, no_column, read_table
 from lexjax.errors import InputError
-from lexjax.files import damaged, decoding, decompressed, is_hidden
+from lexjax.files import COMPRESSION, damaged, decoding, decompressed, is_hidden
 
 END_OF_LINE, END_OF_RECORD, END_OF_FILE, NO_WORD = MARKERS = (b"\xfc", b"\xfd", b"\xfe", b"\xff")
 
 BLOCK_CHARS = 1 << 22
 MAX_UNBROKEN_CHARS = 1 << 24
 MAX_ARCHIVE_DEPTH = 3
-_COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$")
 _FORMATS = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
@@ -41,7 +40,7 @@ _FORMATS = {
 
 
 def format_by_name(name: str) -> str | None:
-    return _FORMATS.get(PurePath(_COMPRESSION.sub("", name.lower())).suffix)
+    return _FORMATS.get(PurePath(COMPRESSION.sub("", name.lower())).suffix)
 
 
 def read_file(
@@ -81,7 +80,7 @@ def _mark_lines(text: str, marker: bytes) -> bytes:
 
 def _seekable(source: Path | IO[bytes], stream: IO[bytes]) -> Path | IO[bytes]:
     """Zip and Parquet are read from their end, which a pipe or a decompressor cannot do."""
-    if isinstance(source, Path) and source.is_file() and not _COMPRESSION.search(source.name):
+    if isinstance(source, Path) and source.is_file() and not COMPRESSION.search(source.name):
         return source
     return io.BytesIO(stream.read())
 

@@ -12,6 +12,7 @@ from lexjax.errors import InputError
 from lexjax.files import read_text
 
 _HEADER_LINES = 100  # How far down the header may be.
+_RATED = re.compile(r"[,\t;|] *[-+]?[\d.]+ *(?:[,\t;|]|$)")
 Rows = Iterator[tuple[int, list[str]]]
 
 
@@ -53,19 +54,20 @@ def read_table(
     return header, rows()
 
 
+def top_lines(path: Path) -> list[str]:
+    """Those among which a header may be."""
+    return read_text(path).split("\n", _HEADER_LINES)[:_HEADER_LINES]
+
+
 def find_header(
-    path: Path, wanted: Sequence[Sequence[str]], unless_rated: bool = False
+    lines: Iterable[str], wanted: Sequence[Sequence[str]], unless_rated: bool = False
 ) -> list[str] | None:
-    """If a line near the top has one of the names for each wanted column: those names.
+    """If one of the lines has one of the names for each wanted column: those names.
 
     With `unless_rated`, a line with a number in it is none: `word,class,7` is an item.
     """
-    lines = read_text(path).split("\n", _HEADER_LINES)[:_HEADER_LINES]
-    rated = re.compile(r"[,\t;|] *[-+]?[\d.]+ *(?:[,\t;|]|$)")
-    return _header_among((x for x in lines if not (unless_rated and rated.search(x))), wanted)
-
-
-def _header_among(lines: Iterable[str], wanted: Sequence[Sequence[str]]) -> list[str] | None:
+    if unless_rated:
+        lines = itertools.filterfalse(_RATED.search, lines)
     for cells in (cells for line in lines for cells in _splits(line).values()):
         found = [next((n for n in names if find_column(cells, n)), "") for names in wanted]
         if all(found):
@@ -80,9 +82,7 @@ def read_columns(
     lines = read_text(path).split("\n")
     wanted = [[name] for name in names]
     # A title may be one of the names, so the header is the first line that has them all.
-    top = next(
-        (n for n, one in enumerate(lines[:_HEADER_LINES]) if _header_among([one], wanted)), -1
-    )
+    top = next((n for n, one in enumerate(lines[:_HEADER_LINES]) if find_header([one], wanted)), -1)
     if top < 0:
         raise InputError(
             f"{path} has no header with the columns {', '.join(names)}. Add one, or set "

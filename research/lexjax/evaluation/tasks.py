@@ -8,7 +8,7 @@ from typing import Any
 
 from lexjax.corpus.examples import LABEL_COLUMNS, TEXT_COLUMNS, load_examples
 from lexjax.corpus.places import find_files
-from lexjax.corpus.tables import find_header
+from lexjax.corpus.tables import find_header, top_lines
 from lexjax.datasets import catalogue
 from lexjax.datasets.finding import find
 from lexjax.errors import NotFoundError, did_you_mean
@@ -94,15 +94,16 @@ def _load_named(name: str, files: list[Path]) -> Task:
 
 
 def _read(name: str, path: Path) -> Task:
-    if find_header(path, [["sentence1"], ["sentence2"]]):
-        (rating,) = find_header(path, [_RATINGS]) or ["score"]
+    top = top_lines(path)
+    if find_header(top, [["sentence1"], ["sentence2"]]):
+        (rating,) = find_header(top, [_RATINGS]) or ["score"]
         return read_sentences(name, path, rating)
-    if find_header(path, [["words"], ["outliers"]]):
+    if find_header(top, [["words"], ["outliers"]]):
         return read_outliers(name, path)
-    if find_header(path, [TEXT_COLUMNS, LABEL_COLUMNS], unless_rated=True):
+    if find_header(top, [TEXT_COLUMNS, LABEL_COLUMNS], unless_rated=True):
         return ClassificationTask(name, load_examples(path))
-    if names := find_header(path, [["word"], LABEL_COLUMNS], unless_rated=True):
+    if names := find_header(top, [["word"], LABEL_COLUMNS], unless_rated=True):
         return read_categories(name, path, names[1])
-    if find_header(path, [["source"], ["target"]]) and not find_header(path, [_RATINGS]):
+    if find_header(top, [["source"], ["target"]]) and not find_header(top, [_RATINGS]):
         return read_translations(name, [path])
     return read_word_task(name, path)

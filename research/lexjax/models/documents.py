@@ -92,7 +92,7 @@ class DocumentEmbedder(TransformerMixin, BaseEstimator):
         if not getattr(self, "texts_", None):
             raise InputError("There are no texts to search. Give them to fit first.")
         points = matrices.unit(np.asarray(self.transform(queries)))
-        ranking = Ranking(np.ones(len(self.texts_), np.float32))
+        ranking = Ranking.by_product(len(self.texts_))
         scores, rows = best_rows(points, self._fitted_unit, ranking, topn)
         found = zip(points.any(axis=1), rows.tolist(), scores.tolist(), strict=True)
         return [list(zip(*best, strict=True)) if has_words else [] for has_words, *best in found]

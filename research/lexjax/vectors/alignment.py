@@ -82,7 +82,9 @@ class Translator:
         if retrieval == "csls":
             scores, rows = self._by_csls(queries, topn)
         else:
-            scores, rows = best_rows(queries, self.target.matrix, _plain(len(self.target)), topn)
+            scores, rows = best_rows(
+                queries, self.target.matrix, Ranking.by_product(len(self.target)), topn
+            )
         return [
             [(self.target.words[row], score) for row, score in zip(*best, strict=True)]
             for best in zip(rows.tolist(), scores.tolist(), strict=True)
@@ -110,14 +112,10 @@ class Translator:
         return -_crowding(self.target.matrix, sample)
 
 
-def _plain(rows: int) -> Ranking:
-    return Ranking(np.ones(rows, np.float32))
-
-
 def _crowding(
     points: Float[np.ndarray, "points dim"], others: Float[np.ndarray, "others dim"]
 ) -> Float[np.ndarray, " points"]:
-    return best_rows(points, others, _plain(len(others)), _CROWD).scores.mean(axis=1)
+    return best_rows(points, others, Ranking.by_product(len(others)), _CROWD).scores.mean(axis=1)
 
 
 def _directions(rows: matrices.Matrix) -> Float[np.ndarray, "rows dim"]:

@@ -26,6 +26,10 @@ class Ranking(NamedTuple):
     scales: Float[np.ndarray, " rows"]
     offsets: Float[np.ndarray, " rows"] | None = None
 
+    @classmethod
+    def by_product(cls, rows: int) -> "Ranking":
+        return cls(np.ones(rows, np.float32))
+
 
 class Best(NamedTuple):
     """Best first. Of equals, the lower row comes first."""

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 from lexjax.errors import InputError
 from lexjax.extras import require
-from lexjax.files import replacing
+from lexjax.files import COMPRESSION, replacing
 from lexjax.vectors.formats import binary, native, rows
 from lexjax.vectors.formats.settings import Format
 from lexjax.vectors.matrices import is_sparse
@@ -23,7 +23,7 @@ _PROJECTOR_FILES = ("vectors.tsv", "metadata.tsv", "projector_config.pbtxt")
 
 def format_for(path: Path, asked: Format | None) -> Format:
     """Without one `asked` for, the name decides. lexjax's own is a folder."""
-    plain = re.sub(r"\.(gz|bz2|xz|zst)$", "", path.name.lower())
+    plain = COMPRESSION.sub("", path.name.lower())
     named = _BY_SUFFIX.get(Path(plain).suffix)
     is_file = (
         named or plain != path.name.lower() or plain.endswith((".tsv", ".csv", ".npy", ".zip"))
