@@ -82,6 +82,12 @@ def test_wiki8_is_rebuilt_from_its_sources(data_folder, served, monkeypatch):
     assert is_same
 
 
+def test_wiki8_articles_are_the_same_words_in_lines(data_folder):
+    articles = finding.find(CORPORA["wiki8-articles"])[0].read_bytes().splitlines()
+    digest = hashlib.sha256(b" ".join([b"", *articles])).hexdigest()
+    assert (len(articles), digest) == (6352, CORPORA["wiki8"].sha256)
+
+
 def test_every_data_set_has_a_source():
     for dataset in DATASETS.values():
         assert dataset.in_gensim or finding._paths(dataset), dataset.name

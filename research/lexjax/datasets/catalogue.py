@@ -17,6 +17,8 @@ class Dataset:
     licence: str = "none seen"
     in_gensim: str | None = None
     """A file with the same content among gensim's test data, which saves a download."""
+    packed: str | None = None
+    """An archive of the files at `path`, which is used instead wherever it is found."""
     ready_made: str | None = None
     """One file that holds the finished data set, and is used instead wherever it is found."""
     recipe: Callable[[list[Path]], Iterable[bytes]] | None = None
@@ -60,11 +62,21 @@ CORPORA = _by_name(
         sha256="6117671370bfddde33819d374c403c6e98d26c9cb41005e24c5d96904e5f1867",
     ),
     Dataset(
+        "wiki8-articles",
+        "corpora/enwiki-2015-AA",
+        "wiki8's text with an article on each line",
+        *_WIKIPEDIA,
+        packed="corpora/enwiki-2015-AA.tar.xz",
+        ready_made="corpora/wiki8-articles.txt",
+        recipe=recipes.wiki8_articles,
+        sha256="db264dfa34f16a5085af3350949802c7bf4cbbcdf75c26434f0826abb9b4e6bf",
+    ),
+    Dataset(
         "enwiki-2015",
         "corpora/enwiki-2015-AA",
         "wiki8's 6,514 articles, cased and punctuated",
         *_WIKIPEDIA,
-        ready_made="corpora/enwiki-2015-AA.tar.xz",
+        packed="corpora/enwiki-2015-AA.tar.xz",
     ),
     Dataset(
         "wiki-articles",
@@ -80,7 +92,7 @@ CORPORA = _by_name(
         "corpora/de-novels",
         "67 German novels, 5.4M words",
         "Computational Stylistics Group",
-        ready_made="corpora/de-novels.zip",
+        packed="corpora/de-novels.zip",
     ),
 )
 

@@ -53,6 +53,8 @@ def _paths(dataset: Dataset) -> list[str]:
 
 
 def _sources_here(dataset: Dataset) -> list[Path]:
+    if dataset.packed and (archive := _here(dataset.packed)):
+        return [archive]
     paths = _paths(dataset)
     files = [file for path in paths if (file := _here(path))]
     if paths and len(files) == len(paths):

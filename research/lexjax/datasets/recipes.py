@@ -4,6 +4,7 @@ import bz2
 import itertools
 import json
 import re
+import tarfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -20,6 +21,10 @@ def wiki8(files: list[Path]) -> Iterator[bytes]:
         piece = " ".join(["", *words]).encode()[:room]
         room -= len(piece)
         yield piece
+
+
+def wiki8_articles(files: list[Path]) -> Iterator[bytes]:
+    return (article.lstrip() + b"\n" for article in wiki8(files) if article)
 
 
 def wiki_articles(files: list[Path]) -> Iterator[bytes]:
@@ -40,7 +45,13 @@ def wiki_sample(files: list[Path]) -> Iterator[bytes]:
 
 def _articles(files: list[Path]) -> Iterator[tuple[str, str, str, str]]:
     for file in files:
-        yield from _ARTICLE.findall(file.read_bytes().decode())
+        for content in _unpacked(file) if file.name.endswith(".tar.xz") else [file.read_bytes()]:
+            yield from _ARTICLE.findall(content.decode())
+
+
+def _unpacked(archive: Path) -> Iterator[bytes]:
+    with tarfile.open(archive, "r|xz") as members:
+        yield from (file.read() for member in members if (file := members.extractfile(member)))
 
 
 def _json_line(**record: str | int) -> bytes:
