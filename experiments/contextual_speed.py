@@ -29,7 +29,7 @@ import numpy as np
 import lexjax as lx
 from lexjax.datasets.catalogue import DATASETS
 from lexjax.datasets.finding import find
-from lexjax.files import read_text
+from lexjax.files import text_blocks
 from lexjax.threads import usable_cores
 from lexjax.training.hardware import Hardware
 
@@ -59,20 +59,25 @@ def ours(method: lx.MaskedLM, corpus: lx.Corpus) -> dict[str, float]:
     }
 
 
-def training(folder: Path) -> Iterator[str]:
-    """The lines of a table. The peer trains on the very sequences that lexjax does."""
-    corpus, same = lx.load_corpus("wiki8"), dataclasses.replace(SAME_SHAPE, epochs=PEER_EPOCHS)
-    plan = same.prepare(corpus, Hardware.find())
+def write_sequences(method: lx.MaskedLM, corpus: lx.Corpus, folder: Path) -> list[Path]:
+    """For the peer: the very sequences that lexjax would train on, and the settings."""
+    plan, files = method.prepare(corpus, Hardware.find()), ["sequences.npz", "sequences.json"]
     batches = np.concatenate([plan.read(0, part).ids[:, 0] for part in range(plan.rounds)])
     text = plan.notes.held_out
-    held_out = text.read(text.stride * np.arange(len(text) // 16 * 16)).ids.reshape(
-        -1, 16, text.length
-    )
-    np.savez(folder / "sequences.npz", batches=batches, held_out=held_out)
+    rows = min(16, len(text))
+    held_out = text.read(text.stride * np.arange(len(text) // rows * rows)).ids
+    np.savez(folder / files[0], batches=batches, held_out=held_out.reshape(-1, rows, text.length))
+    (folder / files[1]).write_text(json.dumps(vars(plan.method)))
+    return [folder / file for file in files]
+
+
+def training(folder: Path) -> Iterator[str]:
+    """The lines of a table."""
+    corpus, same = lx.load_corpus("wiki8"), dataclasses.replace(SAME_SHAPE, epochs=PEER_EPOCHS)
+    files = write_sequences(same, corpus, folder)
 
     def peer(compiled: bool) -> dict[str, float]:
-        settings = json.dumps(vars(plan.method) | {"compile": compiled})
-        return json.loads(python(PEER, "train", folder / "sequences.npz", settings)[1])
+        return json.loads(python(PEER, "train", *files, *["compile"] * compiled)[1])
 
     default = lx.MaskedLM(preset=same.preset, words=10, epochs=PEER_EPOCHS / 2)
     theirs = peer(False)
@@ -94,7 +99,7 @@ def training(folder: Path) -> Iterator[str]:
 
 
 def encoding(folder: Path) -> Iterator[str]:
-    articles = read_text(find(DATASETS["wiki-articles"])[0]).split("\n")[:200]
+    articles = "".join(text_blocks(find(DATASETS["wiki-articles"])[0])).split("\n")[:200]
     sentences = (s for a in articles for s in re.split(r"(?<=\.) |\n", json.loads(a)["text"]))
     chosen = itertools.islice((s for s in sentences if 0 < len(s.split()) < 200), 5000)
     (file := folder / "sentences.txt").write_text("\n".join(chosen))

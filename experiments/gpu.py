@@ -26,7 +26,7 @@ import lexjax as lx
 from lexjax.corpus.cooccurrence import count
 from lexjax.datasets.catalogue import DATASETS
 from lexjax.datasets.finding import find
-from lexjax.files import read_text
+from lexjax.files import text_blocks
 from lexjax.threads import usable_cores
 from lexjax.training.hardware import Hardware
 from lexjax.training.ongoing import Training, advance
@@ -151,7 +151,7 @@ def gensim(text: Path, out: Path) -> Figures:
 
 def measure(folder: Path, with_peer: bool) -> Any:
     """Yields each figure as it is known."""
-    (text := folder / "wiki8.txt").write_text(read_text(find(DATASETS["wiki8"])[0]))
+    (text := folder / "wiki8.txt").write_text("".join(text_blocks(find(DATASETS["wiki8"])[0])))
     out, whole = folder / "vectors", {}
     for name, method in {
         "SGNS": lx.SGNS(**STANDARD),

@@ -31,9 +31,9 @@ from speed_cases import CASES, Case, Side
 import lexjax as lx
 from lexjax.datasets.catalogue import DATASETS
 from lexjax.datasets.finding import find
-from lexjax.files import read_text
+from lexjax.files import text_blocks
 
-PEERS = Path(__file__).parent / "peers"
+PEERS = Path(__file__).resolve().parent / "peers"
 RESULTS = PEERS.parent.parent / "results" / "speed"
 RUNS = RESULTS / "runs.jsonl"
 TASKS = ("ws353", "simlex", "google")
@@ -43,7 +43,7 @@ Run = dict[str, Any]
 
 def write_texts(folder: Path) -> None:
     """wiki8 on one line, in gensim's fastest form and in sentence-long lines; and its articles."""
-    text = read_text(find(DATASETS["wiki8"])[0])
+    text = "".join(text_blocks(find(DATASETS["wiki8"])[0]))
     (folder / speed_cases.ONE_LINE).write_text(text)
     words = text.split()
     sentences = 1 + np.random.default_rng(0).gamma(3, 7, len(words) // 10).astype(int)
@@ -99,11 +99,14 @@ def train(run: Run, folder: Path, makes_vectors: bool) -> Run:
             cost, _ = measure("-m", "lexjax", *arguments, "--corpus", text, "--out", out)
         if not makes_vectors:
             return cost
-        vectors = load(program, out)
+        return cost | quality(load(program, out))
+
+
+def quality(vectors: lx.Vectors) -> dict[str, float]:
     # Rebuilt from the words alone, so that every program skips the same unknown items.
     vectors = lx.Vectors(vectors.words, vectors.matrix)
     scores = lx.evaluate(vectors, TASKS[:2]) + lx.evaluate(vectors, TASKS[2], restrict_vocab=30_000)
-    return cost | {score.task: round(score.value, 4) for score in scores}
+    return {score.task: round(score.value, 4) for score in scores}
 
 
 def load(program: str, path: Path) -> lx.Vectors:

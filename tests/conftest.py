@@ -1,5 +1,6 @@
 import os
 import socket
+import tempfile
 from pathlib import Path
 
 import hypothesis
@@ -14,6 +15,7 @@ DATA_FOLDER = os.environ.get("LEXJAX_DATA")
 
 # On a GPU, the tests' processes share its memory, and compare with float64 references.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would spin on busy cores.
 jax.config.update("jax_default_matmul_precision", "highest")
 
 hypothesis.settings.register_profile(
@@ -25,6 +27,16 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("quick")
+
+
+def pytest_configure(config):
+    """The tests' processes, and those that they start, compile each step once between them."""
+    if not hasattr(config, "workerinput"):
+        folder = tempfile.TemporaryDirectory()
+        config.add_cleanup(folder.cleanup)
+        os.environ["JAX_COMPILATION_CACHE_DIR"] = folder.name
+        os.environ["JAX_COMPILATION_CACHE_MAX_SIZE"] = str(1 << 30)  # With it, writes are locked.
+        os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.2"
 
 
 def pytest_runtest_setup(item):

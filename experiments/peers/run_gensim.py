@@ -1,6 +1,6 @@
 """gensim in its fastest form: `corpus_file`, and a worker for each core.
 
-python run_gensim.py TEXT OUT SEED sgns|cbow|hierarchical|fasttext DIM
+python run_gensim.py TEXT OUT SEED sgns|cbow|hierarchical|fasttext DIM [EPOCHS]
 python run_gensim.py analogies VECTORS QUESTIONS
 python run_gensim.py loop TEXT PAIRS "[[RATE, SUBSAMPLE, WINDOW], ...]"
 """
@@ -20,8 +20,9 @@ MODELS = {
 }
 
 
-def train(text: str, out: str, seed: str, method: str, dim: str) -> None:
+def train(text: str, out: str, seed: str, method: str, dim: str, epochs: str = "") -> None:
     model, settings = MODELS[method]
+    settings |= {"epochs": int(epochs)} if epochs else {}
     workers = len(os.sched_getaffinity(0))
     trained = model(
         corpus_file=text, vector_size=int(dim), seed=int(seed), workers=workers, **settings

@@ -1,6 +1,6 @@
 """Stanford's GloVe programs, from the folder GLOVE_PROGRAMS, built with -O3 -march=native.
 
-python run_glove.py TEXT OUT SEED count|train
+python run_glove.py TEXT OUT SEED count|train [EPOCHS]
 """
 
 import os
@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 
 
-def main(text: str, out: str, seed: str, job: str) -> None:
-    folder = Path(out).parent
+def main(text: str, out: str, seed: str, job: str, epochs: str = "15") -> None:
+    folder = Path(out).absolute().parent
     programs = Path(os.environ["GLOVE_PROGRAMS"]).absolute()
 
     def run(command: str, source: str = os.devnull, result: str = os.devnull) -> None:
@@ -25,7 +25,7 @@ def main(text: str, out: str, seed: str, job: str) -> None:
         run(f"shuffle -memory 4 -seed {int(seed) + 1}", "cells", "shuffled")
         run(
             f"glove -input-file shuffled -vocab-file vocabulary -save-file vectors -binary 0 "
-            f"-vector-size 100 -x-max 10 -iter 15 -seed {int(seed) + 1} "
+            f"-vector-size 100 -x-max 10 -iter {epochs} -seed {int(seed) + 1} "
             f"-threads {len(os.sched_getaffinity(0))}"
         )
         (folder / "vectors.txt").rename(out)

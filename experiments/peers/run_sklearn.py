@@ -1,6 +1,6 @@
 """SciPy and scikit-learn, in float32 and with nothing compressed.
 
-python run_sklearn.py TEXT OUT SEED svd|lsa|tfidf
+python run_sklearn.py TEXT OUT SEED svd|lsa|ppmi|tfidf [DIM]
 """
 
 import collections
@@ -14,7 +14,7 @@ from sklearn.utils.extmath import randomized_svd
 
 
 def ppmi(text: str) -> tuple[list[str], sparse.csr_array]:
-    """Window 2, min count 5, contexts smoothed by 0.75. The text is one line."""
+    """Window 2, min count 5, contexts smoothed by 0.75. Windows cross line ends."""
     tokens = Path(text).read_text("utf-8").split()
     words = [word for word, count in collections.Counter(tokens).most_common() if count >= 5]
     numbers = {word: number for number, word in enumerate(words)}
@@ -40,17 +40,16 @@ def tfidf(text: str, min_df: int) -> tuple[list[str], sparse.csr_matrix]:
     return list(vectorizer.get_feature_names_out()), matrix
 
 
-def main(text: str, out: str, seed: str, job: str) -> None:
-    words, matrix = ppmi(text) if job == "svd" else tfidf(text, 5 if job == "lsa" else 1)
+def main(text: str, out: str, seed: str, job: str, dim: str = "300") -> None:
+    words, matrix = ppmi(text) if job in ("svd", "ppmi") else tfidf(text, 5 if job == "lsa" else 1)
     with Path(out).open("wb") as file:
-        if job == "tfidf":
+        if job in ("ppmi", "tfidf"):
             sparse.save_npz(file, matrix, compressed=False)
             return
-        left, values, right = randomized_svd(matrix, 300, n_iter=5, random_state=int(seed))
+        left, values, right = randomized_svd(matrix, int(dim), n_iter=5, random_state=int(seed))
         vectors = left * np.sqrt(values)
-        if (
-            job == "lsa"
-        ):  # Its columns are in alphabetical order, and scoring wants the frequent first.
+        if job == "lsa":
+            # Its columns are in alphabetical order, and scoring wants the frequent first.
             order = np.argsort(-np.bincount(matrix.indices), kind="stable")
             words, vectors = [words[i] for i in order], right.T[order] * values
         np.savez(file, words=" ".join(words), vectors=vectors)

@@ -1,6 +1,6 @@
 """`transformers` under PyTorch in its fast form: SDPA, fused AdamW, no dropout, bfloat16 on GPU.
 
-python run_transformers.py train SEQUENCES.npz SETTINGS_JSON
+python run_transformers.py train SEQUENCES.npz SETTINGS.json [compile]
 python run_transformers.py encode MODEL SENTENCES
 """
 
@@ -15,7 +15,7 @@ import transformers
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 MASK = 1
-UNTIMED_STEPS = 5
+MOST_UNTIMED_STEPS = 5
 
 
 def masked(ids: torch.Tensor, rate: float, pieces: int) -> dict[str, torch.Tensor]:
@@ -36,8 +36,8 @@ def now() -> float:
     return time.perf_counter()
 
 
-def train(sequences: str, settings: str) -> dict[str, float]:
-    s = json.loads(settings)
+def train(sequences: str, settings: str, compiled: str = "") -> dict[str, float]:
+    s = json.loads(Path(settings).read_text())
     torch.manual_seed(0)
     batches, held_out = (
         torch.tensor(np.load(sequences)[k], device=DEVICE).long() for k in ("batches", "held_out")
@@ -53,7 +53,7 @@ def train(sequences: str, settings: str) -> dict[str, float]:
         attention_probs_dropout_prob=0,
     )
     model = transformers.BertForMaskedLM(config).to(DEVICE)
-    forward = torch.compile(model) if s["compile"] else model
+    forward = torch.compile(model) if compiled else model
     optimizer = torch.optim.AdamW(
         model.parameters(), s["learning_rate"], (0.9, 0.98), 1e-6, fused=True
     )
@@ -65,15 +65,16 @@ def train(sequences: str, settings: str) -> dict[str, float]:
         with torch.autocast(DEVICE, torch.bfloat16, enabled=DEVICE == "cuda"):
             return forward(**masked(ids, s["mask_rate"], s["pieces"])).loss
 
+    untimed = min(MOST_UNTIMED_STEPS, len(batches) - 1)
     for step, ids in enumerate(batches):
-        if step == UNTIMED_STEPS:
+        if step == untimed:
             started = now()
         loss(ids).backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1)
         optimizer.step()
         schedule.step()
         optimizer.zero_grad()
-    seconds = (now() - started) * len(batches) / (len(batches) - UNTIMED_STEPS)
+    seconds = (now() - started) * len(batches) / (len(batches) - untimed)
     forward = model
     with torch.no_grad():
         losses = [loss(ids).item() for ids in held_out]

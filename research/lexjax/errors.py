@@ -37,6 +37,12 @@ def naming(place: object) -> Iterator[None]:
         raise type(error)(f"{place}: {error}") from error
 
 
+def check_listed(given: object, plural: str) -> None:
+    """A lone string would be taken letter by letter."""
+    if isinstance(given, str):
+        raise InputError(f"Give a list of {plural}. Put this one in brackets.")
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence, after a space, that offers the closest of `known`; empty if none is close."""
     close = difflib.get_close_matches(name, list(known), n=1, cutoff=0.7)

@@ -1,6 +1,7 @@
 """Reading that names the file at fault, and writing that never leaves half a file."""
 
 import contextlib
+import functools
 import io
 import os
 import re
@@ -15,6 +16,7 @@ from xopen import xopen
 from lexjax.errors import InputError, NotFoundError
 
 PathLike = str | os.PathLike[str]
+MAX_LIST_CHARS = 1 << 25
 COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$")
 
 
@@ -27,6 +29,11 @@ def cache_folder() -> Path:
 def trained_folder() -> Path:
     """Where checkpoints and the vectors of experiments are kept."""
     return cache_folder() / "trained"
+
+
+def compiled_folder() -> Path:
+    """Where the commands keep what JAX has compiled."""
+    return cache_folder() / "compiled"
 
 
 def is_hidden(path: PurePath) -> bool:
@@ -101,13 +108,22 @@ def decoding(name: str, fix: str = "Save it as UTF-8.") -> Iterator[None]:
         raise InputError(f"{name} is not {error.encoding} text near {near!r}. {fix}") from error
 
 
-def read_text(path: Path, limit: int | None = None) -> str:
-    """A small UTF-8 file, with every kind of line end made a newline."""
+def text_blocks(path: Path) -> Iterator[str]:
+    """A UTF-8 file, with every kind of line end made a newline."""
     with decompressed(path, str(path)) as stream, decoding(str(path)):
-        text = io.TextIOWrapper(stream, encoding="utf-8-sig").read(limit and limit + 1)
-    if limit and len(text) > limit:
-        raise InputError(f"{path} has over {limit:,} characters. Check that it is the right file.")
-    return text
+        text = io.TextIOWrapper(stream, encoding="utf-8-sig")
+        yield from iter(functools.partial(text.read, 1 << 20), "")
+
+
+def read_text(path: Path, limit: int = MAX_LIST_CHARS) -> str:
+    blocks, size = [], 0
+    for block in text_blocks(path):
+        blocks.append(block)
+        if (size := size + len(block)) > limit:
+            raise InputError(
+                f"{path} has over {limit:,} characters. Check that it is the right file."
+            )
+    return "".join(blocks)
 
 
 def check_writable(path: Path) -> None:

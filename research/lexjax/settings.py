@@ -15,6 +15,7 @@ from lexjax.errors import InputError, did_you_mean
 
 MAX_SEED = 2**32 - 1
 MAX_DEVICES = 64
+MAX_N = 32  # Characters in an n-gram.
 CHECKPOINT_SECONDS = 10.0
 _DESCRIPTIONS = {
     int: "a whole number",

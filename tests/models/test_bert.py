@@ -167,3 +167,16 @@ def test_a_broken_or_foreign_checkpoint_is_named(folder, write):
 
 def test_a_mistyped_path_is_not_looked_for_on_the_hub():
     assert [is_checkpoint(name) for name in ("runs/sgnss", "hf:someone/bert")] == [False, True]
+
+
+def test_the_tokenizers_options_are_obeyed(folder, write):
+    write("vocab.txt", "\n".join([*PIECES[:-2], "schön", "日本"]))
+    write("tokenizer_config.json", '{"strip_accents": false, "tokenize_chinese_chars": false}')
+    units, _ = lx.load_encoder(folder).spelling.spell(["Schön", "日本"])
+    assert units.tolist() == [len(PIECES) - 2, len(PIECES) - 1]
+
+
+def test_documents_are_embedded_as_the_model_splits_them(folder):
+    texts = [" ".join(PIECES[-5:]).replace("##", "").title() + ",", "?"]
+    expected = [vectors.mean(axis=0) for vectors in lx.load_encoder(folder).encode(texts)]
+    np.testing.assert_allclose(lx.embed_documents(folder, texts), expected, atol=1e-5)

@@ -8,8 +8,13 @@ import xml.etree.ElementTree as ET
 import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from sklearn.datasets import load_digits
+from sklearn.manifold import TSNE, trustworthiness
 
 import lexjax as lx
+from lexjax.report.map_settings import MapSettings
+from lexjax.report.projection import lay_out_map
+from lexjax.report.tsne import repulsion
 
 ODD = ["</script><script>document.title='run'</script>", "$x^$", "a:b", "<!--"]
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
@@ -67,3 +72,22 @@ def test_the_page_finds_a_word_and_its_neighbours_in_a_browser(vectors, tmp_path
         for word, cosine in vectors.most_similar(ODD[0], topn=12)
     ]
     assert int(re.search(r">labels (\d+)", shown)[1]) > 3
+
+
+@pytest.mark.parametrize(("count", "spread"), [(10, 3), (400, 0.01), (400, 10), (100, 500)])
+def test_the_grid_gives_the_exact_repulsion_closely(count, spread):
+    points = np.random.default_rng(0).normal(0, spread, 2 * count).view(complex)
+    gaps = points[:, None] - points
+    closeness = 1 / (1 + np.abs(gaps) ** 2)
+    exact = (closeness**2 * gaps).sum(axis=1) / (closeness.sum() - count)
+    error = np.linalg.norm(repulsion(points) - exact) / np.linalg.norm(exact)
+    assert error < (0.4 if spread < 1 else 0.2)
+
+
+def test_tsne_keeps_neighbours_as_well_as_scikit_learns():
+    digits = load_digits().data[:500]
+    vectors = lx.Vectors(map(str, range(500)), digits)
+    ours = lay_out_map(vectors, MapSettings(clusters=0), 500).points
+    theirs = TSNE(perplexity=20, max_iter=500).fit_transform(vectors.unit)
+    kept, peer = (trustworthiness(vectors.unit, points) for points in (ours, theirs))
+    assert kept > max(0.98, peer - 0.003)

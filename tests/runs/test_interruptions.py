@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -7,9 +8,11 @@ import time
 import numpy as np
 import psutil
 import pytest
+from submitit.slurm.slurm import _make_sbatch_string
 
 import lexjax as lx
 from lexjax.files import trained_folder
+from lexjax.runs.launching import LaunchSettings
 from lexjax.runs.slurm import Slurm
 from lexjax.training.checkpoint import Checkpoint
 from lexjax.training.loop import Snapshot
@@ -124,6 +127,19 @@ def test_the_same_file_runs_through_submitit(experiment, monkeypatch):
 
 
 def test_slurm_options_are_checked(experiment):
-    for option, message in {"gpu": "such as partition=gpu", "time=1:00": "whole minutes"}.items():
+    for option, message in {"cpus-per-task": "whole number", "time=1:00": "whole minutes"}.items():
         with pytest.raises(lx.InputError, match=message):
             lx.run_experiment(experiment(methods=["ppmi"]), slurm=[option])
+
+
+def test_slurm_options_reach_sbatch_and_srun():
+    def script(*options):
+        given = Slurm(None, 2, LaunchSettings(slurm=options).slurm_options()).parameters()
+        given = {name.removeprefix("slurm_"): value for name, value in given.items()}
+        given["job_name"], given["time"] = given.pop("name"), given.pop("timeout_min")
+        return _make_sbatch_string("COMMAND", "logs", map_count=2, **given)
+
+    usual, own = script(), script("cpus_per_gpu=8", "exclusive", "no-requeue", "job-name=a;b")
+    assert (usual.count("--cpus-per-task=2"), "--requeue\n" in usual) == (2, True)
+    assert all(f"#SBATCH --{o}\n" in own for o in ("cpus-per-gpu=8", "exclusive", "job-name='a;b'"))
+    assert not re.search("cpus-per-task|--requeue|job-name=lexjax", own)

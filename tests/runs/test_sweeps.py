@@ -2,6 +2,7 @@ import functools
 import math
 import os
 import shutil
+import types
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,8 @@ from lexjax.runs.distributions import Distribution
 from lexjax.runs.kinds import Kind
 from lexjax.runs.parameters import for_its_method, parse_arguments
 from lexjax.runs.run import checked_settings
-from lexjax.runs.sweep_file import read_sweep
+from lexjax.runs.search import Referee
+from lexjax.runs.sweep_file import Hyperband, read_sweep
 from lexjax.training import teams
 
 SHIPPED = Path(__file__).parents[2] / "sweeps"
@@ -249,3 +251,18 @@ def test_a_trial_under_the_agent_gives_the_local_sweeps_record(sweep, monkeypatc
     assert "svd has no negatives" in capsys.readouterr().err
     (record,) = lx.load_results("results/trials").records
     assert (record.run, record.scores["pairs.csv"]) == (local.run, local.scores["pairs.csv"])
+
+
+@pytest.mark.parametrize(
+    ("rule", "brackets"),
+    [((10, 2, 3), [1, 3]), ((10, 2, 2), [2, 5]), ((8, 2, 3), [2]), ((27, 2, 3), [3, 9])],
+)
+def test_trials_are_judged_at_wandbs_brackets_alone(rule, brackets):
+    hyperband, told = (
+        Hyperband(min_iter=1, **dict(zip(("max_iter", "s", "eta"), rule, strict=True))),
+        [],
+    )
+    trial = types.SimpleNamespace(report=lambda value, _: told.append(value), should_prune=bool)
+    referee, curve = Referee(trial, hyperband, 30), [[n / 30, n] for n in range(1, 31)]
+    assert not any(referee(curve[:n]) for n in range(1, 31))
+    assert told == brackets

@@ -1,4 +1,6 @@
+import csv
 import gzip
+import io
 import pickle
 import zipfile
 from pathlib import Path
@@ -72,6 +74,23 @@ def test_text_with_or_without_a_header(write, start):
     assert vectors.matrix.tolist() == [[1, 2], [3, 4], [5, 6]]
 
 
+@pytest.mark.parametrize("top", ["", "My vectors, 2024\n\n", "# dim 3\n", "3 3\n", "Title\n3 3\n"])
+@pytest.mark.parametrize("names", ["", "Word x y z", "word 0 1 2", "_ 0 1 2", "word 1 2 3"])
+@pytest.mark.parametrize("dialect", [" .", " ,", "\t.", "\t,", ",.", ",,", ";.", ";,", "|."])
+def test_vectors_as_spreadsheets_and_pandas_save_them(write, top, names, dialect):
+    (separator, point), words = dialect, (",", '"', "1984")
+    matrix, file = [[0.5, -1, 2e-05], [3, 4.25, 5], [0, 1, 2]], io.StringIO()
+    cells = [names.replace("_", "").split(" ")] * bool(names)
+    for word, row in zip(words, matrix, strict=True):
+        cells += [[word, *(str(x).replace(".", point) for x in row)], [""] * 4]
+    if separator.isspace():
+        file.writelines(separator.join(row) + "\r\n" for row in cells)
+    else:
+        csv.writer(file, delimiter=separator).writerows(cells)
+    vectors = lx.load(write("v", "\ufeff" + top.replace("3 3", f"3{separator}3") + file.getvalue()))
+    assert (vectors.words, vectors.matrix.tolist()) == (words, np.float32(matrix).tolist())
+
+
 def test_text_with_bare_carriage_returns(write):
     assert lx.load(write("v", "2 2\ra 1 2\rb 3 4\r")).matrix.tolist() == [[1, 2], [3, 4]]
 
@@ -87,7 +106,10 @@ def test_of_a_repeated_word_the_first_is_kept(write):
         *[(f"2 3\ncat {row}\n", "line 2") for row in ["0.5", "1 2", "1 2 3 4", "1 x 3"]],
         ("3 2\na 1 2\nb 3 4\n", "promises 3 words, but it holds 2"),
         ("999999999999 300\n", "no vectors"),
-        ("1 999999999\n", "dimension"),
+        ("1 999999999\na 1\n", "dimension"),
+        ("a 0.1 0.2 0.x\nb 1 2 3\nc 4 5 6\n", "line 1"),
+        ("word,x,y\na,1,2\nb,3,,\nc,5,6\n", "line 3"),
+        ("word,x,y\na,1,2\nb,c,3,4\nc,5,6\n", "line 3"),
         ("", "no vectors"),
         ("a 1 2\nb nan 1\n", "NaN"),
         (b"2 2\na " + bytes(8) + b"\nb " + bytes(5), "breaks off"),

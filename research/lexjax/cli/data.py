@@ -18,20 +18,21 @@ def data(
 
     Args:
         action: list shows the catalogue; fetch downloads; words prints those of some tasks;
-            clean deletes the encoded corpora.
+            clean deletes the encoded corpora and compiled steps.
         names: What to fetch or list. `clean trained` deletes checkpoints and runs' vectors.
     """
     from lexjax.corpus.cache import corpus_cache
     from lexjax.datasets.catalogue import DATASETS
     from lexjax.datasets.finding import find, is_here
-    from lexjax.files import trained_folder
+    from lexjax.files import compiled_folder, trained_folder
 
     if action == "clean":
-        folders = {(): corpus_cache(), ("trained",): trained_folder()}
+        folders = {(): [corpus_cache(), compiled_folder()], ("trained",): [trained_folder()]}
         if names not in folders:
             raise InputError("`lexjax data clean` takes no names, or only the word trained.")
-        shutil.rmtree(folders[names], ignore_errors=True)
-        print(f"Deleted {folders[names]}")
+        for folder in folders[names]:
+            shutil.rmtree(folder, ignore_errors=True)
+            print(f"Deleted {folder}")
         return
     if action == "words":
         _print_words(names)

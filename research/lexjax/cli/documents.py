@@ -7,10 +7,9 @@ from typing import Literal
 import tyro
 
 import lexjax as lx
-from lexjax.cli.text import Places, corpus_files
+from lexjax.cli.text import NewText, Places, corpus_files
 from lexjax.cli.vectors import Source
 from lexjax.columns import printable
-from lexjax.corpus.settings import CorpusSettings
 from lexjax.files import replacing
 
 
@@ -18,7 +17,7 @@ def embed(
     vectors: Source,
     /,
     corpus: Places,
-    text: tyro.conf.FlagConversionOff[CorpusSettings],
+    text: tyro.conf.FlagConversionOff[NewText],
     out: Path | None = None,
     pooling: Literal["mean", "tfidf", "sif"] | None = None,
 ) -> None:
@@ -43,9 +42,7 @@ def embed(
             np.save(file, matrix)
 
 
-def score(
-    vectors: Path, /, corpus: Places, text: tyro.conf.FlagConversionOff[CorpusSettings]
-) -> None:
+def score(vectors: Path, /, corpus: Places, text: tyro.conf.FlagConversionOff[NewText]) -> None:
     """Print each document's log-probability under a model with hierarchical softmax.
 
     Args:
@@ -58,7 +55,7 @@ def score(
 
 
 def predict(
-    classifier: Path, /, corpus: Places, text: tyro.conf.FlagConversionOff[CorpusSettings]
+    classifier: Path, /, corpus: Places, text: tyro.conf.FlagConversionOff[NewText]
 ) -> None:
     """Print each document's likeliest label and its probability.
 

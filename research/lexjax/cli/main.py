@@ -1,8 +1,12 @@
 """The entry point: picks the command, and turns a user's mistake into one message."""
 
+import atexit
 import contextlib
+import gc
+import getpass
 import io
 import os
+import socket
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -13,6 +17,7 @@ import tyro
 import lexjax
 from lexjax.cli import data, documents, evaluate, matrices, report, runs, train, vectors
 from lexjax.errors import LexjaxError
+from lexjax.files import compiled_folder
 
 _GROUPS = {
     "train": "Train word vectors on a corpus and save them.",
@@ -22,6 +27,8 @@ _GROUPS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments is None:
+        _start_quickly()
 
     commands = {
         "run": runs.run,
@@ -47,6 +54,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
     with plain_messages():
         _dispatch("lexjax", lexjax.__doc__, commands, words)
     return 0
+
+
+def _start_quickly() -> None:
+    """For a process of our own, and its workers."""
+    gc.set_threshold(20_000)  # Imports make very many objects, and little garbage.
+    atexit.register(gc.freeze)
+    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+        with contextlib.suppress(OSError, KeyError):  # A container's user may have no name.
+            # It holds machine code, so it is one user's alone, and for one machine.
+            folder = compiled_folder() / f"{getpass.getuser()}@{socket.gethostname()}"
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            os.environ.update(
+                JAX_COMPILATION_CACHE_DIR=str(folder),
+                JAX_COMPILATION_CACHE_MAX_SIZE=str(1 << 26),
+                JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS="0.05",
+            )
 
 
 def _dispatch(prog: str, about: str | None, commands: Mapping[str, Any], words: list[str]) -> None:
@@ -89,6 +112,9 @@ def plain_messages() -> Iterator[None]:
         sys.exit(1)
     except (LexjaxError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
+        sys.exit(1)
+    except MemoryError:
+        print("error: Out of memory. Give it more, or lower max_vocab or limit.", file=sys.stderr)
         sys.exit(1)
     except ModuleNotFoundError as error:
         print(f"error: {error}. Install lexjax with its [all] extra.", file=sys.stderr)

@@ -9,7 +9,7 @@ from typing import Any
 import tyro
 
 import lexjax as lx
-from lexjax.cli.text import Places, corpus_files
+from lexjax.cli.text import NewText, Places, corpus_files
 from lexjax.corpus.settings import CorpusSettings, CountSettings
 from lexjax.methods.settings import VECTORIZER_SETTINGS
 from lexjax.settings import setting
@@ -46,7 +46,7 @@ def count(
 def transform(
     fitted: tyro.conf.Positional[Path],
     job: Job,
-    text: tyro.conf.FlagConversionOff[DocumentSettings],
+    text: tyro.conf.FlagConversionOff[NewText],
 ) -> None:
     """Put new documents in the columns of a saved matrix, with its weights.
 

@@ -1,14 +1,28 @@
 """What the commands that read a corpus share."""
 
+import dataclasses
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import tyro
 
+from lexjax.corpus.settings import CorpusSettings
 from lexjax.errors import InputError
 from lexjax.files import check_apart
 
 Places = Annotated[tuple[str, ...], tyro.conf.arg(metavar="PATH_OR_NAME ...")]
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class NewText(CorpusSettings):
+    """How text is read, split into words and counted."""
+
+    lowercase: bool | None = None  # type: ignore[assignment]
+    """Lower-case the text. None: as the model's text was, or else True."""
+    turkish_i: bool | None = None  # type: ignore[assignment]
+    """Lower-case I to dotless ı. None: as the model's text was, or else False."""
+    split: Literal["words", "whitespace"] | None = None  # type: ignore[assignment]
+    """Keep Unicode words, or split at whitespace only. None: as the model's text, or else words."""
 
 
 def corpus_files(places: tuple[str, ...], out: Path | None, *inputs: object) -> list[Path]:

@@ -10,8 +10,7 @@ from typing import Any
 import tyro
 
 import lexjax as lx
-from lexjax.cli.text import Places, corpus_files
-from lexjax.corpus.settings import CorpusSettings
+from lexjax.cli.text import NewText, Places, corpus_files
 from lexjax.extras import require
 from lexjax.files import trained_folder
 from lexjax.methods.settings import SETTINGS, SHORT_NAMES
@@ -47,7 +46,7 @@ class Run:
     """Show no progress."""
 
 
-def _train(name: str, run: Run, settings: Settings, text: CorpusSettings) -> None:
+def _train(name: str, run: Run, settings: Settings, text: NewText) -> None:
     from lexjax.training import hosts
     from lexjax.vectors.formats.exports import files_of, format_for
 
@@ -89,7 +88,7 @@ def _command(name: str, settings_class: Any) -> Callable[..., None]:
     def command(
         run: Run,
         method: tyro.conf.FlagConversionOff[settings_class],
-        text: tyro.conf.FlagConversionOff[CorpusSettings],
+        text: tyro.conf.FlagConversionOff[NewText],
     ) -> None:
         _train(name, run, method, text)
 

@@ -49,7 +49,7 @@ def encode(content: Iterable[Any], recipe: Recipe, folder: Path) -> None:
         ids[FIRST_WORD + chosen] = np.arange(len(chosen))
         stopped = [position for position, word in enumerate(known) if word in stop_words]
         ids[FIRST_WORD:][stopped], counts[stopped] = -1, 0  # They keep their rows, but no tokens.
-        words = [seen[position] for position in chosen]
+        words = np.array(seen, object)[chosen].tolist()
         summary = _write_arrays(_renumber(draft, ids, settings.document), words, folder)
     index = {
         "words": words,

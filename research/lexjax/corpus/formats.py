@@ -6,18 +6,23 @@ so no text can pass for one.
 """
 
 import codecs
+import contextlib
+import functools
 import io
 import itertools
 import json
 import re
+import shutil
 import tarfile
+import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
 from typing import IO
 
+from lexjax.corpus.cache import corpus_cache
 from lexjax.corpus.settings import CorpusSettings
-from lexjax.corpus.tables import find_column, no_column, read_table
+from lexjax.corpus.tables import MAX_RECORD_CHARS, find_column, no_column, read_table
 from lexjax.errors import InputError
 from lexjax.files import COMPRESSION, damaged, decoding, decompressed, is_hidden
 
@@ -52,7 +57,7 @@ def read_file(
         if named in ("zip", "tar"):
             if depth == MAX_ARCHIVE_DEPTH:
                 raise InputError(f"{name} is nested over {depth} archives deep. Unpack it first.")
-            members = _unzip(_seekable(source, stream), name) if named == "zip" else _untar(stream)
+            members = _unzip(source, stream, name) if named == "zip" else _untar(stream)
             try:
                 for member, file in members:
                     if not is_hidden(PurePath(member)):
@@ -61,7 +66,8 @@ def read_file(
                 raise damaged(name, error) from error
             return
         if (settings.format or named) == "parquet":
-            yield from mark_records(_parquet(_seekable(source, stream), name, settings.text_column))
+            with _seekable(source, stream) as whole:
+                yield from mark_records(_parquet(whole, name, settings.text_column))
         else:
             yield from _read_text(stream, name, settings.format or named, settings)
     yield b" %b " % END_OF_FILE
@@ -78,15 +84,21 @@ def _mark_lines(text: str, marker: bytes) -> bytes:
     return data.replace(b"\r", b"\n").replace(b"\n", b" %b " % marker)
 
 
-def _seekable(source: Path | IO[bytes], stream: IO[bytes]) -> Path | IO[bytes]:
+@contextlib.contextmanager
+def _seekable(source: Path | IO[bytes], stream: IO[bytes]) -> Iterator[Path | IO[bytes]]:
     """Zip and Parquet are read from their end, which a pipe or a decompressor cannot do."""
     if isinstance(source, Path) and source.is_file() and not COMPRESSION.search(source.name):
-        return source
-    return io.BytesIO(stream.read())
+        yield source
+        return
+    with tempfile.TemporaryFile(dir=corpus_cache()) as copy:
+        shutil.copyfileobj(stream, copy)
+        yield copy
 
 
-def _unzip(source: Path | IO[bytes], name: str) -> Iterator[tuple[str, IO[bytes]]]:
-    with zipfile.ZipFile(source) as archive:
+def _unzip(
+    source: Path | IO[bytes], stream: IO[bytes], name: str
+) -> Iterator[tuple[str, IO[bytes]]]:
+    with _seekable(source, stream) as whole, zipfile.ZipFile(whole) as archive:
         for member in sorted(archive.infolist(), key=lambda member: PurePath(member.filename)):
             if not member.is_dir():
                 try:
@@ -118,12 +130,13 @@ def _read_text(
     text = io.TextIOWrapper(stream, encoding, settings.encoding_errors)
     fix = "Set encoding (cp1252 or utf-16, say), or encoding_errors to 'replace' for stray bytes."
     with decoding(name, fix):
+        lines = _lines(text, name)
         if file_format == "jsonl":
-            yield from mark_records(_json_lines(text, name, settings.text_column))
+            yield from mark_records(_json_lines(lines, name, settings.text_column))
         elif file_format == "csv":
-            yield from mark_records(_csv(text, name, settings.text_column))
+            yield from mark_records(_csv(lines, name, settings.text_column))
         elif file_format == "wikiextractor":
-            yield from mark_records(_articles(text))
+            yield from mark_records(_articles(lines, name))
         else:
             yield from _plain_text(text, name)
 
@@ -148,15 +161,33 @@ def _plain_text(text: IO[str], name: str) -> Iterator[bytes]:
     yield _mark_lines(unfinished, END_OF_RECORD)
 
 
-def _articles(lines: IO[str]) -> Iterator[str]:
-    def is_tag(line: str) -> bool:
-        return line.startswith(("<doc ", "</doc>"))
-
-    texts = ("".join(group) for tag, group in itertools.groupby(lines, is_tag) if not tag)
-    return itertools.filterfalse(str.isspace, texts)
+def _lines(text: IO[str], name: str) -> Iterator[str]:
+    for line in iter(functools.partial(text.readline, MAX_RECORD_CHARS), ""):
+        _check_record(len(line), name)
+        yield line
 
 
-def _json_lines(lines: IO[str], name: str, column: str) -> Iterator[str]:
+def _check_record(size: int, name: str) -> None:
+    if size >= MAX_RECORD_CHARS:
+        raise InputError(
+            f"{name} has a record of {MAX_RECORD_CHARS:,} characters or more. Cut it up, or set "
+            "format to 'text'."
+        )
+
+
+def _articles(lines: Iterator[str], name: str) -> Iterator[str]:
+    for is_tag, group in itertools.groupby(
+        lines, lambda line: line.startswith(("<doc ", "</doc>"))
+    ):
+        text = io.StringIO()
+        for line in () if is_tag else group:
+            text.write(line)
+            _check_record(text.tell(), name)
+        if text.getvalue().strip():
+            yield text.getvalue()
+
+
+def _json_lines(lines: Iterator[str], name: str, column: str) -> Iterator[str]:
     for number, line in enumerate(lines, 1):
         if line.isspace():
             continue
@@ -180,7 +211,7 @@ def _json_lines(lines: IO[str], name: str, column: str) -> Iterator[str]:
         yield record[key] or ""
 
 
-def _csv(lines: IO[str], name: str, column: str) -> Iterator[str]:
+def _csv(lines: Iterator[str], name: str, column: str) -> Iterator[str]:
     header, rows = read_table(lines, name, column)
     position = header.index(find_column(header, column) or column)
     return (row[position] for _, row in rows)

@@ -59,6 +59,13 @@ def load_like(
     return corpus
 
 
+def load_whole(earlier: Mapping[str, Any], source: Corpus | Source, **settings: Any) -> Corpus:
+    """Like `load_like`, with every word of the new text, in a vocabulary of its own."""
+    every_word = {"min_count": 1, "max_vocab": None, "phrases": 0}
+    # With one known word, text that has no words is no error.
+    return load_like(earlier, ["_"], source, **settings | every_word)
+
+
 def load_within(
     earlier: Mapping[str, Any], known: Sequence[str], source: Corpus | Source, **settings: Any
 ) -> Corpus:

@@ -1,6 +1,7 @@
 """The first pass over a corpus: every distinct word gets a number when it is first seen."""
 
 import collections
+import functools
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -44,7 +45,7 @@ class Numbering:
         """Arrow splits at whitespace and looks the chunks up; only new ones are tokenized."""
         known = pa.array([b"", *MARKERS], pa.large_binary())  # A batch's edge gives an empty chunk.
         numbers = pa.array([[], *([number] for number in range(FIRST_WORD))], pa.list_(pa.int32()))
-        for chunks in map_ahead(_split, _batches(text)):
+        for chunks in map_ahead(functools.partial(_split, edges=tokenizer.edges), _batches(text)):
             distinct = chunks.dictionary.view(pa.large_binary())
             # This way round, the hash table is of the few distinct chunks, and stays in cache.
             matches = pc.index_in(known, distinct).fill_null(-1).to_numpy()
@@ -111,7 +112,11 @@ def _batches(pieces: Iterable[bytes]) -> Iterator[bytes]:
     yield b"".join(batch)
 
 
-def _split(text: bytes) -> pa.DictionaryArray:
+def _split(text: bytes, edges: str) -> pa.DictionaryArray:
+    """Chunks between whitespace. Without their `edges`, there are about half as many kinds."""
     # A view skips the UTF-8 check, which the markers would fail.
     whole = pa.array([text], pa.large_binary()).view(pa.large_string())
-    return pc.ascii_split_whitespace(whole).flatten().dictionary_encode()
+    chunks = pc.ascii_split_whitespace(whole).flatten().dictionary_encode()
+    trimmed = pc.ascii_trim(chunks.dictionary, edges)
+    is_left = pc.binary_length(trimmed).cast(pa.bool_())
+    return pc.if_else(is_left, trimmed, chunks.dictionary).dictionary_encode().take(chunks.indices)

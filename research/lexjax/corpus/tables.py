@@ -6,18 +6,19 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import IO
 
 from lexjax.errors import InputError
-from lexjax.files import read_text
+from lexjax.files import read_text, text_blocks
 
+MAX_TABLE_CHARS = 1 << 29
+MAX_RECORD_CHARS = 1 << 27
 _HEADER_LINES = 100  # How far down the header may be.
 _RATED = re.compile(r"[,\t;|] *[-+]?[\d.]+ *(?:[,\t;|]|$)")
 Rows = Iterator[tuple[int, list[str]]]
 
 
 def read_table(
-    lines: IO[str], name: str, column: str, ahead: int = _HEADER_LINES
+    lines: Iterator[str], name: str, column: str, ahead: int = _HEADER_LINES
 ) -> tuple[list[str], Rows]:
     """The header, which is the first line with `column`; and each row's line number and cells.
 
@@ -56,7 +57,7 @@ def read_table(
 
 def top_lines(path: Path) -> list[str]:
     """Those among which a header may be."""
-    return read_text(path).split("\n", _HEADER_LINES)[:_HEADER_LINES]
+    return next(text_blocks(path), "").split("\n", _HEADER_LINES)[:_HEADER_LINES]
 
 
 def find_header(
@@ -79,7 +80,7 @@ def read_columns(
     path: Path, names: Sequence[str], may_lack: str = "", skip_without: str = ""
 ) -> dict[int, list[str]]:
     """Those cells of each row, by its line number. Only the last two arguments' may be empty."""
-    lines = read_text(path).split("\n")
+    lines = read_text(path, MAX_TABLE_CHARS).split("\n")
     wanted = [[name] for name in names]
     # A title may be one of the names, so the header is the first line that has them all.
     top = next((n for n, one in enumerate(lines[:_HEADER_LINES]) if find_header([one], wanted)), -1)
@@ -104,7 +105,9 @@ def read_columns(
 
 
 def _splits(line: str) -> dict[str, list[str]]:
-    csv.field_size_limit(max(csv.field_size_limit(), 1 << 30))  # The default refuses a novel.
+    csv.field_size_limit(
+        max(csv.field_size_limit(), MAX_RECORD_CHARS)
+    )  # The default refuses a novel.
     return {s: next(csv.reader([line], delimiter=s, skipinitialspace=True)) for s in ",\t;|"}
 
 

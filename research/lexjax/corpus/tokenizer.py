@@ -1,6 +1,7 @@
 """Normalising text and splitting it into words, in any script."""
 
 import dataclasses
+import string
 import unicodedata
 from collections.abc import Iterable
 
@@ -23,6 +24,11 @@ class Tokenizer:
     lowercase: bool = True
     turkish_i: bool = False
     split: str = "words"
+
+    @property
+    def edges(self) -> str:
+        """Characters that can be taken from the ends of any text without changing its words."""
+        return string.punctuation if self.split == "words" else ""
 
     def normalize(self, text: str) -> str:
         if not text.isascii():

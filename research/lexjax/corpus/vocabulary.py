@@ -83,14 +83,16 @@ def choose_words(
             f"The vocabulary is empty: min_count={settings.min_count}, but the highest count of "
             f"any word is {counts.max()}. Lower min_count or use a larger corpus."
         )
-    chosen = sorted((i for i in frequent if seen[i] not in stop_words), key=seen.__getitem__)
+    chosen = [i for i in frequent if seen[i] not in stop_words] if stop_words else frequent
+    chosen.sort(key=seen.__getitem__)
     if not chosen and not known:
         raise InputError(
             f"The vocabulary is empty: every word that reaches min_count={settings.min_count} is "
             "a stop word. Lower min_count or use fewer stop_words."
         )
     room = settings.max_vocab and max(0, settings.max_vocab - known)
-    return [*range(known), *(chosen[i] for i in np.argsort(-counts[chosen], kind="stable")[:room])]
+    in_order = np.array(chosen, int)
+    return [*range(known), *in_order[np.argsort(-counts[in_order], kind="stable")[:room]].tolist()]
 
 
 def _warn_if_unspaced(words: Sequence[str]) -> None:

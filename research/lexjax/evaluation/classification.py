@@ -10,7 +10,7 @@ import numpy as np
 from lexjax.corpus.examples import Examples, Fold
 from lexjax.evaluation.lexicon import Lexicon
 from lexjax.evaluation.score import Protocol
-from lexjax.evaluation.sentences import embedder_of, for_texts
+from lexjax.evaluation.sentences import for_texts, pooler_of
 from lexjax.evaluation.task import AccuracyTask, Attempt
 from lexjax.extras import require
 from lexjax.vectors.matrices import Matrix
@@ -38,8 +38,7 @@ class ClassificationTask(AccuracyTask):
             frozen = protocol.classifier == "frozen"
             return self.by_network(for_texts(lexicon), frozen, lexicon.vectors.info.get("seed", 0))
         texts, folds = self.examples.texts, self.examples.folds
-        embedder = embedder_of(lexicon).fit(texts[folds[0].training] if len(folds) == 1 else texts)
-        features = embedder.transform(texts)
+        features = pooler_of(lexicon, texts[folds[0].training] if len(folds) == 1 else texts)(texts)
 
         def predict(fold: Fold) -> Labels:
             seen = features[fold.training]

@@ -139,8 +139,7 @@ def read_wic(name: str, files: Sequence[Path]) -> SenseTask:
         return first, second
 
     def split(part: str) -> tuple[Pairs, Bool[np.ndarray, " pairs"]]:
-        return list(map(pair, lines[f"{part}.data.txt"])), np.array(
-            lines[f"{part}.gold.txt"]
-        ) == "T"
+        labels = np.array(lines[f"{part}.gold.txt"]) == "T"
+        return list(map(pair, lines[f"{part}.data.txt"])), labels
 
     return SenseTask(name, *split("train"), *split("dev"))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from lexjax.evaluation.lexicon import UNKNOWN, Lexicon
+from lexjax.evaluation.lexicon import UNKNOWN, Answers, Lexicon
 from lexjax.evaluation.score import Protocol
 from lexjax.evaluation.task import AccuracyTask, Attempt
 from lexjax.vectors.matrices import compact, dense, is_sparse
@@ -45,12 +45,11 @@ class RelationTask(AccuracyTask):
         return [pair.section for pair in self.pairs]
 
     def answerable(self, lexicon: Lexicon) -> Bool[np.ndarray, " asked"]:
-        has_others = np.array([len(others) > 0 for others in self._examples(lexicon)[1]])
-        answers = lexicon.answers([pair.answers for pair in self.pairs])
-        return has_others & answers.exist & (lexicon.rows(p.word for p in self.pairs) != UNKNOWN)
+        return _are_answerable(*self._look_up(lexicon))
 
     def attempt(self, lexicon: Lexicon, protocol: Protocol) -> Attempt:
-        known, (rows, examples) = self.answerable(lexicon), self._examples(lexicon)
+        rows, examples, answers = self._look_up(lexicon)
+        known = _are_answerable(rows, examples, answers)
         guesses = np.full(len(known), UNKNOWN)
         # Sparse vectors make long queries, so fewer of those are asked at once.
         step = 64 if is_sparse(lexicon.vectors.matrix) else 4096
@@ -58,18 +57,24 @@ class RelationTask(AccuracyTask):
         for some in (asked[first : first + step] for first in range(0, len(asked), step)):
             others = [rows[examples[item]] for item in some]
             guesses[some] = _solve(lexicon, rows[some, 0], others, protocol.analogy)
-        hits = lexicon.answers([pair.answers for pair in self.pairs]).hits(guesses)
-        return Attempt(np.where(known, hits, np.nan), lexicon.spelt(guesses))
+        return Attempt(np.where(known, answers.hits(guesses), np.nan), lexicon.spelt(guesses))
 
-    def _examples(
+    def _look_up(
         self, lexicon: Lexicon
-    ) -> tuple[Int[np.ndarray, "asked 2"], list[Int[np.ndarray, " others"]]]:
-        """Each pair's rows, and the known pairs of its relation that are about another word."""
+    ) -> tuple[Int[np.ndarray, "asked 2"], list[Int[np.ndarray, " others"]], Answers]:
+        """Each pair's rows, the known pairs of its relation about other words, and its answers."""
         rows = lexicon.rows(word for own in self.subjects() for word in own).reshape(-1, 2)
         sections, known = np.array(self.section_names()), (rows != UNKNOWN).all(axis=1)
         members = {name: np.flatnonzero(known & (sections == name)) for name in set(sections)}
         lists = zip(map(members.__getitem__, sections), rows[:, 0], strict=True)
-        return rows, [others[rows[others, 0] != own] for others, own in lists]
+        examples = [others[rows[others, 0] != own] for others, own in lists]
+        return rows, examples, lexicon.answers([pair.answers for pair in self.pairs])
+
+
+def _are_answerable(
+    rows: Int[np.ndarray, "asked 2"], examples: Sequence[np.ndarray], answers: Answers
+) -> Bool[np.ndarray, " asked"]:
+    return (rows[:, 0] != UNKNOWN) & answers.exist & [len(others) > 0 for others in examples]
 
 
 def _solve(

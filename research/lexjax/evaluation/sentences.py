@@ -2,7 +2,7 @@
 
 import copy
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
@@ -17,10 +17,11 @@ from lexjax.evaluation.score import Protocol
 from lexjax.evaluation.similarity import SimilarityTask
 from lexjax.evaluation.task import Outcomes, Task
 from lexjax.files import read_text
+from lexjax.models.loading import load_encoder
 from lexjax.vectors.vectors import Vectors
 
 if TYPE_CHECKING:
-    from lexjax.models.documents import DocumentEmbedder
+    from lexjax.vectors.documents import Pooler
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,15 +35,14 @@ class SentenceTask(SimilarityTask):
         return Task.answerable(self, lexicon)
 
     def outcomes(self, lexicon: Lexicon, protocol: Protocol) -> Outcomes:
-        embedder = embedder_of(lexicon).fit(self.fitting)
-        # Rounded, so that texts with the same known words tie.
-        return embedder.similarity(*zip(*self.pairs, strict=True)).astype(np.float64).round(6)
+        cosines = pooler_of(lexicon, self.fitting).similarity(*zip(*self.pairs, strict=True))
+        return cosines.astype(np.float64).round(6)  # So that texts with the same known words tie.
 
 
-def embedder_of(lexicon: Lexicon) -> "DocumentEmbedder":
-    from lexjax.models.documents import DocumentEmbedder
+def pooler_of(lexicon: Lexicon, fitted: Iterable[str]) -> "Pooler":
+    from lexjax.vectors.documents import Pooler  # Imports SciPy.
 
-    return DocumentEmbedder(for_texts(lexicon), lexicon.protocol.pooling)
+    return Pooler(load_encoder(for_texts(lexicon)), lexicon.protocol.pooling, fitted)
 
 
 def for_texts(lexicon: Lexicon) -> Vectors:

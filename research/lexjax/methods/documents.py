@@ -1,7 +1,9 @@
 """Documents as sparse vectors: one-hot, bag of words and TF-IDF. None of this needs JAX."""
 
 import dataclasses
+import functools
 import math
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +11,8 @@ from jaxtyping import Float, Int
 from scipy import sparse
 
 from lexjax.corpus.corpus import Corpus
-from lexjax.corpus.labelled import LabelledMatrix, load_matrix
-from lexjax.corpus.loading import Source, load_corpus, load_like, load_within
+from lexjax.corpus.labelled import Label, LabelledMatrix, load_matrix
+from lexjax.corpus.loading import Source, load_corpus, load_whole
 from lexjax.corpus.tally import Strip, add_strips, pair_keys, sum_rows
 from lexjax.errors import InputError
 from lexjax.files import PathLike
@@ -99,13 +101,28 @@ class DocumentMatrix(LabelledMatrix):
     def transform(self, texts: Source, **corpus_settings: Any) -> "DocumentMatrix":
         """Terms that were not fitted are left out. The weights are those of the fitted corpus."""
         vectorizer = VECTORIZERS[self.info["method"]](**self.info["settings"])
-        earlier, settings = self.info["corpus"], corpus_settings | {"min_count": 1, "phrases": 0}
+        corpus = load_whole(self.info["corpus"], texts, **corpus_settings)
         if "vocabulary" in self.info:  # The fitted corpus closed the gaps that rare words left.
-            corpus = load_within(earlier, self.info["vocabulary"], texts, **settings)
-        else:  # With one known word, text that has no words is no error.
-            known = [str(self.columns[0])]
-            corpus = load_like(earlier, known, texts, **settings | {"max_vocab": None})
+            is_kept = np.array([word in self._vocabulary for word in corpus.vocabulary.words])
+            kept = np.flatnonzero(is_kept[corpus.ids])
+            ends = np.searchsorted(kept, corpus.document_ends)
+            corpus = dataclasses.replace(corpus, ids=corpus.ids[kept], document_ends=ends)
         return vectorizer.in_columns(corpus, self)
+
+    def selection(self, names: Iterable[str]) -> sparse.csr_array:
+        """The matrix that moves those terms to their columns here."""
+        found = np.array([self._places.get(name, -1) for name in names], np.int32)
+        rows = np.flatnonzero(found >= 0).astype(np.int32)  # Much of scikit-learn takes no int64.
+        shape = len(found), len(self.columns)
+        return sparse.csr_array((np.ones(len(rows)), (rows, found[rows])), shape)
+
+    @functools.cached_property
+    def _places(self) -> dict[Label, int]:
+        return {name: number for number, name in enumerate(self.columns)}
+
+    @functools.cached_property
+    def _vocabulary(self) -> frozenset[str]:
+        return frozenset(self.info["vocabulary"])
 
     @classmethod
     def load(cls, path: PathLike) -> "DocumentMatrix":
@@ -129,14 +146,6 @@ def _info(vectorizer: Any, corpus: Corpus) -> dict[str, Any]:
     return info | {"corpus": corpus.describe()}
 
 
-def _selection(names: Any, fitted: LabelledMatrix) -> sparse.csr_array:
-    """The matrix that moves terms to their fitted columns."""
-    columns = {name: number for number, name in enumerate(fitted.columns)}
-    found = np.array([columns.get(name, -1) for name in names], np.int32)
-    rows = np.flatnonzero(found >= 0).astype(np.int32)  # Much of scikit-learn takes no int64.
-    return sparse.csr_array((np.ones(len(rows)), (rows, found[rows])), (len(found), len(columns)))
-
-
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class OneHot(OneHotSettings):
     """A row for each token. `info["document_ends"]` gives the row after each document's last."""
@@ -150,7 +159,7 @@ class OneHot(OneHotSettings):
     def in_columns(self, corpus: Corpus, fitted: DocumentMatrix) -> DocumentMatrix:
         words = corpus.vocabulary.words
         return DocumentMatrix(
-            _selection(words, fitted)[np.asarray(corpus.ids)],
+            fitted.selection(words)[np.asarray(corpus.ids)],
             np.array(words, object)[corpus.ids].tolist(),
             fitted.columns,
             {**fitted.info, "document_ends": corpus.document_ends.tolist()},
@@ -172,7 +181,7 @@ class BagOfWords(BagOfWordsSettings):
 
     def in_columns(self, corpus: Corpus, fitted: DocumentMatrix) -> DocumentMatrix:
         terms = count_terms(corpus, self.min_n, self.max_n)
-        counts = terms.counts @ _selection(terms.names(np.arange(terms.counts.shape[1])), fitted)
+        counts = terms.counts @ fitted.selection(terms.names(np.arange(terms.counts.shape[1])))
         return self._finished(counts, corpus, fitted.columns, fitted.info)
 
     def learn(self, corpus: Corpus, frequencies: Int[np.ndarray, " terms"]) -> dict[str, Any]:
@@ -204,7 +213,13 @@ class TfIdf(TfIdfSettings, BagOfWords):
         return {"documents": corpus.documents, "document_frequencies": frequencies.tolist()}
 
     def values(self, counts: sparse.csr_array, corpus: Corpus, info: Any) -> sparse.csr_array:
-        idf = self.term_weights(np.array(info["document_frequencies"]), info["documents"])
+        columns, frequencies = (
+            np.flatnonzero(np.bincount(counts.indices)),
+            info["document_frequencies"],
+        )
+        idf = np.zeros(len(frequencies))  # A short text needs few of them.
+        own = np.array([frequencies[column] for column in columns.tolist()])
+        idf[columns] = self.term_weights(own, info["documents"])
         return self.weigh(counts, idf, np.diff(corpus.document_ends, prepend=0))
 
     def term_weights(

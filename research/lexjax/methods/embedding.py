@@ -1,14 +1,19 @@
 """`embed_documents`: a vector for each document of a corpus."""
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from jaxtyping import Float
 
-from lexjax.corpus.loading import Source, load_like
+from lexjax.corpus.corpus import Corpus
+from lexjax.corpus.loading import Source, load_whole
+from lexjax.corpus.tokenizer import are_lower_case
 from lexjax.files import PathLike
-from lexjax.models.loading import load
-from lexjax.vectors.vectors import Vectors
+from lexjax.models.loading import load_encoder
+from lexjax.models.sources import is_checkpoint
+from lexjax.vectors.documents import Pooler, Pooling
+from lexjax.vectors.numbered import Numbered
+from lexjax.vectors.vectors import Vectors, as_vectors
 
 _SHOWING_THE_CASE = 5000  # Words that are enough to tell whether a vocabulary has capitals.
 
@@ -16,28 +21,35 @@ _SHOWING_THE_CASE = 5000  # Words that are enough to tell whether a vocabulary h
 def embed_documents(
     vectors: Vectors | PathLike,
     texts: Source,
-    pooling: Literal["mean", "tfidf", "sif"] | None = None,
+    pooling: Pooling | None = None,
     **corpus_settings: Any,
 ) -> Float[np.ndarray, "documents dim"]:
     """Pools as `DocumentEmbedder` does, by default the mean. One with no known word is at zero.
 
     Without `pooling`, an LSA model places the documents in its own space.
     """
-    vectors = vectors if isinstance(vectors, Vectors) else load(vectors)
-    if pooling is None and "idf" in vectors.model:
-        from lexjax.methods.lsa import fold_in
+    if not isinstance(vectors, Vectors) and is_checkpoint(vectors):
+        encoder = load_encoder(vectors)
+        # BERT splits words from punctuation, and lowers their case, in its own way.
+        raw = {"split": "whitespace", "lowercase": False}
+        documents = _numbered(load_whole({"settings": raw}, texts, **corpus_settings))
+    else:
+        vectors = as_vectors(vectors)
+        if pooling is None and "idf" in vectors.model:
+            from lexjax.methods.lsa import fold_in
 
-        return fold_in(vectors, texts, **corpus_settings)
-    from lexjax.models.documents import DocumentEmbedder
-
-    documents = documents_for(vectors, texts, **corpus_settings)
-    return DocumentEmbedder(vectors, pooling or "mean").fit_transform(documents)
+            return fold_in(vectors, texts, **corpus_settings)
+        encoder, documents = load_encoder(vectors), documents_for(vectors, texts, **corpus_settings)
+    return Pooler(encoder, pooling or "mean", documents)(documents)
 
 
-def documents_for(vectors: Vectors, texts: Source, **corpus_settings: Any) -> list[list[str]]:
+def documents_for(vectors: Vectors, texts: Source, **corpus_settings: Any) -> Numbered:
     """All of each document's words, split as the vectors' own corpus was."""
-    settings = corpus_settings | {"min_count": 1, "max_vocab": None, "phrases": 0}
-    known = vectors.words[:_SHOWING_THE_CASE]
-    corpus = load_like(vectors.info.get("corpus", {}), known, texts, **settings)
-    words = np.array(corpus.vocabulary.words, object)
-    return [words[ids].tolist() for ids in np.split(corpus.ids, corpus.document_ends[:-1])]
+    earlier = vectors.info.get("corpus") or {
+        "settings": {"lowercase": are_lower_case(vectors.words[:_SHOWING_THE_CASE])}
+    }
+    return _numbered(load_whole(earlier, texts, **corpus_settings))
+
+
+def _numbered(corpus: Corpus) -> Numbered:
+    return Numbered(corpus.vocabulary.words, corpus.ids, np.append(0, corpus.document_ends))

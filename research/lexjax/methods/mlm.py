@@ -1,7 +1,7 @@
 """A masked language model (Devlin et al. 2019, arXiv:1810.04805)."""
 
 import dataclasses
-from typing import Any, Self
+from typing import Self
 
 import jax
 import jax.numpy as jnp
@@ -77,12 +77,8 @@ class MaskedLM(MaskedLMSettings, Neural):
                     f"{self.pretrained} was trained with {network.tokenizer}, and this corpus has "
                     f"{tokenizer}. Give the corpus the same settings."
                 )
-            shape, spelling, tokenizer, weights = (
-                network.module.shape,
-                network.spelling,
-                network.tokenizer,
-                network.weights,
-            )
+            shape, weights = network.module.shape, network.weights
+            spelling, tokenizer = network.spelling, network.tokenizer
         else:
             spelling = _word_pieces(corpus, self.pieces)
             shape = self._shape(len(spelling.pieces))
@@ -120,13 +116,15 @@ class MaskedLM(MaskedLMSettings, Neural):
             )
         # A gated layer has three matrices, so it is two thirds as wide for the same cost.
         inner = 4 * self.dim if is_bert else 32 * max(1, round(self.dim / 12))
-        sizes: dict[str, Any] = {
-            "pieces": pieces,
-            "dim": self.dim,
-            "layers": self.layers,
-            "heads": heads,
-        }
-        return Shape(**sizes, inner=inner, length=self.length, is_bert=is_bert)
+        return Shape(
+            pieces=pieces,
+            dim=self.dim,
+            layers=self.layers,
+            heads=heads,
+            inner=inner,
+            length=self.length,
+            is_bert=is_bert,
+        )
 
     def init_weights(self, data: Data, key: PRNGKeyArray) -> PyTree:
         """It starts by predicting each piece's frequency."""

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from lexjax.corpus.settings import CountSettings, Weights
 from lexjax.errors import InputError
-from lexjax.settings import Settings, setting
+from lexjax.settings import MAX_N, Settings, setting
 
 MOST_SHARED_NEGATIVES = 1024
 Output = Literal["word", "context", "sum"]
@@ -77,9 +77,9 @@ class FastTextSettings(Word2VecSettings):
     """The rate at the start. None: that of SGNS or CBOW."""
     noise_exponent: float = setting(0.5, low=-1, high=2, traced=True)
     """Noise words are drawn in proportion to their counts raised to this power."""
-    min_n: int = setting(3, low=1, high=32)
+    min_n: int = setting(3, low=1, high=MAX_N)
     """The fewest characters in an n-gram. The < and > around a word count."""
-    max_n: int = setting(6, low=1, high=32)
+    max_n: int = setting(6, low=1, high=MAX_N)
     """The most characters in an n-gram."""
     buckets: int = setting(2_000_000, low=1, high=2**32 - 1)
     """How many rows the n-grams are hashed to. Only those in use take memory."""

@@ -45,10 +45,8 @@ class SGNS(SGNSSettings, Word2Vec):
         self, batch: Batch, groups: int
     ) -> tuple[Int[Array, "groups centres"], Float[Array, "groups centres"]]:
         """Their ids and repeats."""
-        middle = self.shape.middle
-        return batch.ids[:, middle].reshape(groups, -1), batch.repeats[:, middle].reshape(
-            groups, -1
-        )
+        ids, repeats = batch.ids[:, self.shape.middle], batch.repeats[:, self.shape.middle]
+        return ids.reshape(groups, -1), repeats.reshape(groups, -1)
 
     def targets(self, batch: Batch, data: Data) -> Targets:
         """A group is a block. Its targets are its own words and then its noise words, or nodes."""

@@ -10,7 +10,7 @@ import safetensors
 from lexjax.errors import InputError, LexjaxError, NotFoundError
 from lexjax.files import PathLike, damaged, read_text
 from lexjax.models.network import Network
-from lexjax.models.sources import CONFIG, WEIGHTS, checkpoint_file
+from lexjax.models.sources import CONFIG, WEIGHTS, checkpoint_file, deciding_files
 from lexjax.models.spelling import WordPieces
 from lexjax.models.transformer import Shape, Transformer
 
@@ -27,6 +27,7 @@ _SIZES = {
 
 def read_bert(name: PathLike) -> Network:
     shape = _shape(name)
+    deciding_files(name)  # A later run may have no network.
     try:
         spelling = _spelling(name)
         pieces = spelling.pieces
@@ -38,7 +39,7 @@ def read_bert(name: PathLike) -> Network:
         raise InputError(
             f"{name} has more pieces in its vocabulary than in its config. Replace it."
         )
-    path = _file(name, WEIGHTS, "Save the model as safetensors: lexjax reads no pickle.")
+    path = _file(name, WEIGHTS, "Save it as one safetensors file: lexjax reads no pickle.")
     try:
         with safetensors.safe_open(path, "numpy") as stored:
             weights = _weights(_Tensors(stored, path), shape)
@@ -92,11 +93,15 @@ def _spelling(name: PathLike) -> WordPieces:
             raise InputError(f"The tokenizer of {name} is not WordPiece. Name a model whose is.")
         return WordPieces(read_text(path))
     vocabulary = _file(name, "vocab.txt", "It needs that or a tokenizer.json.")
-    options = checkpoint_file(name, "tokenizer_config.json")
-    lowercase = _json(options).get("do_lower_case", True) if options else True
-    return WordPieces(
-        tokenizers.BertWordPieceTokenizer(str(vocabulary), lowercase=lowercase).to_str()
+    path = checkpoint_file(name, "tokenizer_config.json")
+    options = _json(path) if path else {}
+    tokenizer = tokenizers.BertWordPieceTokenizer(
+        str(vocabulary),
+        lowercase=options.get("do_lower_case", True),
+        strip_accents=options.get("strip_accents"),
+        handle_chinese_chars=options.get("tokenize_chinese_chars", True),
     )
+    return WordPieces(tokenizer.to_str())
 
 
 class _Tensors:

@@ -12,6 +12,7 @@ from lexjax.corpus.tokenizer import Tokenizer, are_lower_case
 from lexjax.errors import InputError
 from lexjax.vectors.encoder import StaticEncoder, Text
 from lexjax.vectors.matrices import is_sparse
+from lexjax.vectors.numbered import Numbered
 from lexjax.vectors.vectors import Vectors
 
 NO_WORD = -1
@@ -56,14 +57,12 @@ def word_ids(
     vocabulary: Vectors | Sequence[str], texts: Iterable[Text]
 ) -> Int[np.ndarray, "texts longest"]:
     """The rows of each text's words, with -1 for an unknown word and after the text's end."""
-    if isinstance(texts, str):
-        raise InputError("word_ids takes a list of texts. Put this one in brackets.")
     if not isinstance(vocabulary, Vectors):
         tokenizer = Tokenizer(are_lower_case(vocabulary))
         vocabulary = Vectors(vocabulary, np.zeros((len(vocabulary), 1)), tokenizer=tokenizer)
-    split = StaticEncoder(vocabulary).split
-    spelt = (map(vocabulary.spelling, split(text)) for text in texts)
-    rows = [[vocabulary.index(w) if w in vocabulary else NO_WORD for w in own] for own in spelt]
+    words, ids, bounds = StaticEncoder(vocabulary).numbered(texts)
+    found = np.array([vocabulary.index(w) if w in vocabulary else NO_WORD for w in words], np.int32)
+    rows = Numbered(vocabulary.words, found[ids], bounds).rows()
     return padded(rows, max(map(len, rows), default=0))
 
 

@@ -1,5 +1,6 @@
 """Opening anything that gives vectors: saved ones, or a pretrained model."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +36,10 @@ def load(path: PathLike, **reading: Any) -> Vectors:
     words = [piece for piece in network.spelling.pieces if piece.isalnum()][:limit]
     (matrix,) = network.by_layer([[word] for word in words], [_LAYER_OF_A_CHECKPOINT])
     return Vectors(words, matrix - matrix.mean(axis=0), model=network.to_arrays())
+
+
+def loaded(source: Vectors | PathLike) -> Vectors:
+    return load(source) if isinstance(source, str | os.PathLike) else saved.as_vectors(source)
 
 
 def load_encoder(source: Vectors | PathLike) -> Encoder:

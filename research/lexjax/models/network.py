@@ -119,9 +119,8 @@ class Network(Encoder):
             word: [row for p in some for row in rows[numbers[p]].tolist()]
             for word, some in parts.items()
         }
-        return units[[row for word in words for row in spelt[word]]], np.array(
-            [len(spelt[word]) for word in words], int
-        )
+        counts = np.array([len(spelt[word]) for word in words], int)
+        return units[[row for word in words for row in spelt[word]]], counts
 
     def fill_mask(self, text: str, topn: int = 5) -> list[list[tuple[str, float]]]:
         """For each [MASK] in the text, the likeliest pieces and their probabilities."""

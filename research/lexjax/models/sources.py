@@ -37,7 +37,7 @@ def checkpoint_file(name: PathLike, file: str) -> Path | None:
         return Path(cached) if isinstance(cached, str) else None
     except hub.errors.RemoteEntryNotFoundError:
         return None
-    except (OSError, ValueError, hub.errors.HfHubHTTPError) as error:
+    except Exception as error:  # Its HTTP client has errors of its own.
         raise NotFoundError(
             f"Could not download {file} of {repository} ({type(error).__name__}). Check the name "
             "and the network, or give a folder that holds the model."

@@ -1,1 +1,1 @@
-"""Scores as tables."""
+"""Tables, plots and pages from Records, and maps of words."""

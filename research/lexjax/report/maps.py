@@ -12,7 +12,7 @@ from lexjax.errors import InputError
 from lexjax.extras import require
 from lexjax.files import PathLike, check_writable, replacing
 from lexjax.report.map_settings import PALETTE, MapSettings
-from lexjax.report.projection import Map, lay_out_map
+from lexjax.report.projection import NEIGHBOURS, Map, lay_out_map
 from lexjax.vectors.queries import neighbours_of_all
 from lexjax.vectors.vectors import Vectors
 
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 _FORMATS = ("png", "pdf", "svg", "html")
 _IN_A_FIGURE, _ON_A_PAGE = 300, 10_000
-_NEIGHBOURS = 12
 
 
 def plot_words(vectors: Vectors, **settings: Any) -> "Figure":
@@ -67,7 +66,7 @@ def _listed(settings: dict[str, Any]) -> dict[str, Any]:
 
 def _page(laid_out: Map) -> str:
     vectors, points = laid_out.vectors, laid_out.points - laid_out.points.min(axis=0)
-    found = neighbours_of_all(vectors, _NEIGHBOURS)
+    found = laid_out.near or neighbours_of_all(vectors, NEIGHBOURS)
     data = {
         "words": vectors.words,
         "points": np.round(1e4 * points / points.max()).astype(int).tolist(),

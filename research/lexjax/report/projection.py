@@ -9,7 +9,11 @@ from jaxtyping import Float, Int
 from lexjax.errors import InputError
 from lexjax.report.map_settings import MAX_WORDS, MapSettings
 from lexjax.vectors import matrices
+from lexjax.vectors.queries import neighbours_of_all
+from lexjax.vectors.search import Best
 from lexjax.vectors.vectors import Vectors
+
+NEIGHBOURS = 12
 
 
 class Map(NamedTuple):
@@ -20,6 +24,8 @@ class Map(NamedTuple):
     arrows: list[tuple[int, int]]
     named: int
     caption: str
+    near: Best | None
+    """Each word's nearest on the map, if they have been found."""
 
 
 def lay_out_map(vectors: Vectors, settings: MapSettings, usual_top: int) -> Map:
@@ -28,9 +34,9 @@ def lay_out_map(vectors: Vectors, settings: MapSettings, usual_top: int) -> Map:
 
     pairs = [spelt(_pair(pair, vectors)) for pair in settings.pairs]
     named = list(dict.fromkeys(spelt(settings.words) + [word for pair in pairs for word in pair]))
-    near = (
-        vectors.neighbours(vectors[named], settings.neighbours + 1) if settings.neighbours else []
-    )
+    near = []
+    if settings.neighbours:
+        near = vectors.neighbours(vectors[named], settings.neighbours + 1)
     top = usual_top * (not named) if settings.top is None else settings.top
     others = [*(word for found in near for word, _ in found), *vectors.words[:top]]
     words = list(dict.fromkeys(named + others))
@@ -40,13 +46,20 @@ def lay_out_map(vectors: Vectors, settings: MapSettings, usual_top: int) -> Map:
 
     is_small = len(words) <= 50
     projection = settings.projection or ("pca" if pairs or is_small else "tsne")
-    points, caption = _project(matrices.compact(own.unit), projection, settings.seed)
+    (points, caption), nearest = _principal(matrices.compact(own.unit), settings.seed), None
+    if projection == "tsne":
+        from lexjax.report.tsne import tsne  # Imports SciPy.
+
+        nearest = neighbours_of_all(own, NEIGHBOURS)
+        points += np.random.default_rng(settings.seed).normal(0, points.std() / 100, points.shape)
+        points = tsne(points, nearest.rows[:, : max(1, len(words) // 4)])
+        caption = "t-SNE: near words are alike, but far distances mean little"
     count = (0 if is_small else 10) if settings.clusters is None else settings.clusters
     colours = np.zeros(len(words), int)
     for colour, members in enumerate(own.clusters(count, seed=settings.seed) if count else ()):
         colours[list(map(own.index, members))] = colour
     arrows = [(own.index(tail), own.index(head)) for tail, head in pairs]
-    return Map(own, points, colours, arrows, len(named), caption)
+    return Map(own, points, colours, arrows, len(named), caption, nearest)
 
 
 def _pair(text: str, vectors: Vectors) -> Sequence[str]:
@@ -57,21 +70,12 @@ def _pair(text: str, vectors: Vectors) -> Sequence[str]:
     return next((pair for pair in splits if all(word in vectors for word in pair)), splits[0])
 
 
-def _project(
-    unit: Float[np.ndarray, "words dim"], projection: str, seed: int
+def _principal(
+    unit: Float[np.ndarray, "words dim"], seed: int
 ) -> tuple[Float[np.ndarray, "words 2"], str]:
     from sklearn.decomposition import PCA
 
     if unit.shape[1] < 2 or not np.ptp(unit, axis=0).any():
         raise InputError("These vectors do not spread over two dimensions, so they have no map.")
-    if projection == "pca":
-        pca = PCA(2, random_state=seed).fit(unit)
-        return pca.transform(
-            unit
-        ), f"PCA, {pca.explained_variance_ratio_.sum():.0%} of the variance"
-    from sklearn.manifold import TSNE
-
-    # For many words, fewer and rougher steps give much the same picture in a third of the time.
-    effort = {"max_iter": 500, "angle": 0.8} if len(unit) > 2000 else {}
-    tsne = TSNE(perplexity=min(20, max(1, (len(unit) - 1) / 3)), random_state=seed, **effort)
-    return tsne.fit_transform(unit), "t-SNE: near words are alike, but far distances mean little"
+    pca = PCA(2, random_state=seed).fit(unit)
+    return pca.transform(unit), f"PCA, {pca.explained_variance_ratio_.sum():.0%} of the variance"

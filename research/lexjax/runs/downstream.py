@@ -30,11 +30,8 @@ def compare_classifiers(
     """Accuracies on the test split, or by cross-validation. `data` is as for `train_classifier`."""
     require("flax", "contextual")
     name = str(data) if isinstance(data, str | os.PathLike) else "texts"
-    task, protocol = (
-        ClassificationTask(name, load_examples(data, text_column, label_column)),
-        Protocol(),
-    )
-    words = list(map(Tokenizer(), task.examples.texts))
+    task = ClassificationTask(name, load_examples(data, text_column, label_column))
+    protocol, words = Protocol(), list(map(Tokenizer(), task.examples.texts))
 
     def from_counts(vectorizer: BagOfWords, fold: Fold) -> Labels:
         fitted = vectorizer.fit([words[number] for number in fold.training])

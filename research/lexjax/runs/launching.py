@@ -2,7 +2,6 @@
 
 import dataclasses
 
-from lexjax.errors import InputError
 from lexjax.evaluation.score import DEFAULT_TASKS
 from lexjax.settings import CHECKPOINT_SECONDS, MAX_SEED, Settings, setting
 
@@ -24,11 +23,10 @@ class LaunchSettings(Settings):
     quiet: bool = False
     """Show no progress."""
 
-    def slurm_options(self) -> dict[str, str]:
-        for option in self.slurm or ():
-            if "=" not in option:
-                raise InputError(f"--slurm takes options such as partition=gpu, not {option!r}.")
-        return dict(option.split("=", 1) for option in self.slurm or ())
+    def slurm_options(self) -> dict[str, str | bool]:
+        """One with no value is a flag."""
+        split = (option.partition("=") for option in self.slurm or ())
+        return {name.replace("_", "-"): value or True for name, _, value in split}
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

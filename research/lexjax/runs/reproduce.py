@@ -18,7 +18,7 @@ from lexjax.runs.scoring import columns
 
 class Comparison(NamedTuple):
     group: str
-    """'scores', 'vectors', 'data', 'code', 'versions', 'hardware' or 'status'."""
+    """'scores', 'vectors', 'data', 'code', 'versions' or 'hardware'."""
     name: str
     recorded: Any
     now: Any

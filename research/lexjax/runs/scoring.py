@@ -81,10 +81,8 @@ def score(vectors: Vectors, wanted: Sequence[Column], words: WordList) -> dict[s
         listed = _listed(words, protocol)
         if listed is None:
             return Lexicon(vectors, protocol)
-        is_same = (listed.vectors.words, listed.vectors.tokenizer) == (
-            vectors.words,
-            vectors.tokenizer,
-        )
+        own = listed.vectors
+        is_same = own.words == vectors.words and own.tokenizer == vectors.tokenizer
         if is_same and not vectors.subwords:
             return listed.over(vectors)
         # The list's order of frequency decides restrict_vocab, not each row's own.

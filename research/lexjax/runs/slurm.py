@@ -1,14 +1,16 @@
 """Jobs as a Slurm array, through submitit."""
 
+import os
 import subprocess
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import submitit
 
 from lexjax.errors import InputError
-from lexjax.files import cache_folder
+from lexjax.files import cache_folder, compiled_folder
 from lexjax.runs.job import Job, carry_out
 from lexjax.runs.launchers import POLL_SECONDS, Ended, Launcher
 
@@ -36,13 +38,14 @@ class Slurm(Launcher):
 
     cluster = "slurm"
 
-    def __init__(self, workers: int | None, cores_each: int, options: Mapping[str, str]) -> None:
+    def __init__(self, workers: int | None, cores_each: int, options: Mapping[str, Any]) -> None:
         super().__init__(workers, cores_each)
-        self._options = _DEFAULTS | {name.replace("_", "-"): v for name, v in options.items()}
+        self._options = {**_DEFAULTS, **options}
         if self._options.keys() & {"mem-per-cpu", "mem-per-gpu"} and "mem" not in options:
             del self._options["mem"]
-        if not self._options["time"].isdigit():
-            raise InputError(f"time={self._options['time']} cannot be used. Give whole minutes.")
+        for name, unit in {"time": "whole minutes", "cpus-per-task": "a whole number"}.items():
+            if not str(value := self._options.get(name, 1)).isdigit():
+                raise InputError(f"{name}={value} cannot be used. Give {unit}.")
         self._running: dict[Any, Job] = {}
 
     @property
@@ -51,9 +54,8 @@ class Slurm(Launcher):
 
     @property
     def on_accelerator(self) -> bool:
-        return "gpu" in self._options.get("gres", "") or any(
-            o.startswith("gpus") for o in self._options
-        )
+        asked = [*self._options, str(self._options.get("gres"))]
+        return any(option.startswith("gpus") for option in asked) or "gpu" in asked[-1]
 
     def launch(self, jobs: Sequence[Job]) -> Iterator[Ended | None]:
         for first in range(0, len(jobs), _ARRAY_SIZE):
@@ -79,25 +81,35 @@ class Slurm(Launcher):
                     yield self._running.pop(task), why
 
     def _submit(self, jobs: Sequence[Job]) -> list[Any]:
-        options: dict[str, Any] = {"requeue": True, **self._options}
         try:
             executor = submitit.AutoExecutor(
                 cache_folder() / "slurm", self.cluster, slurm_max_num_timeout=100
             )
-            executor.update_parameters(
-                name="lexjax",
-                timeout_min=int(options.pop("time")),
-                cpus_per_task=int(options.pop("cpus-per-task", self.cores_each)),
-                slurm_array_parallelism=self.slots,
-                slurm_setup=[f"export {k}={v}" for k, v in self.thread_limits().items()],
-                slurm_additional_parameters=options,
-            )
+            executor.update_parameters(**self.parameters())
             return executor.map_array(_Requeued(), jobs)
         except RuntimeError as error:
             raise InputError(
                 f"Slurm did not take the jobs ({str(error).strip():.300}). Run this where sbatch "
                 "works, and check the options after --slurm."
             ) from error
+
+    def parameters(self) -> dict[str, Any]:
+        """For submitit."""
+        options, variables = dict(self._options), self.thread_limits()
+        if Path(os.environ.get("JAX_COMPILATION_CACHE_DIR", "")).parent == compiled_folder():
+            variables["JAX_ENABLE_COMPILATION_CACHE"] = "false"  # It is for this machine.
+        parameters = {
+            "name": options.pop("job-name", "lexjax"),
+            "timeout_min": int(options.pop("time")),
+            "slurm_array_parallelism": self.slots,
+            "slurm_setup": [f"export {k}={v}" for k, v in variables.items()],
+        }
+        if "cpus-per-gpu" not in options:  # sbatch takes one or the other.
+            cores = int(options.pop("cpus-per-task", self.cores_each))
+            # In Slurm 22.05 and 23.02, srun does not inherit it.
+            parameters |= {"cpus_per_task": cores, "slurm_srun_args": [f"--cpus-per-task={cores}"]}
+        requeue = {} if "no-requeue" in options else {"requeue": True}
+        return parameters | {"slurm_additional_parameters": requeue | options}
 
     def close(self) -> None:
         while self._running:

@@ -67,10 +67,10 @@ class _Trials:
         fixed, metric = sweep.fixed, [sweep.metric.name] if sweep.metric else []
         self.columns = named_columns(fixed, metric + listed_tasks(fixed, metric or TUNING_TASKS))
         self.curve = curve_points(fixed, CURVE_FOR_HYPERBAND if sweep.hyperband else 0)
-        if sweep.hyperband and sweep.hyperband.first_bracket >= self.curve:
+        if sweep.hyperband and sweep.hyperband.brackets[0] >= self.curve:
             raise InputError(
                 f"A trial is scored {self.curve} times, so Hyperband would never stop one at "
-                f"iteration {sweep.hyperband.first_bracket}. Lower that, or raise the parameter "
+                f"iteration {sweep.hyperband.brackets[0]}. Lower that, or raise the parameter "
                 "curve."
             )
         lowest = (

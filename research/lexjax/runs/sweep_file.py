@@ -14,6 +14,7 @@ from lexjax.errors import InputError, naming
 from lexjax.evaluation.score import TUNING_TASKS
 from lexjax.runs.distributions import Distribution
 from lexjax.runs.kinds import Kind
+from lexjax.runs.order import MAX_CURVE
 from lexjax.runs.parameters import (
     OF_SCORING,
     flattened,
@@ -28,7 +29,7 @@ from lexjax.settings import Settings, check_names, setting
 _USED = ("method", "parameters", "metric", "early_terminate", "run_cap", "command", "name")
 _FOR_WANDB_ALONE = (
     *("program", "description", "project", "entity", "controller", "scheduler", "job"),
-    *("image_uri", "apiversion", "kind"),
+    *("image_uri", "docker_image_uri", "apiversion", "kind"),
 )
 
 
@@ -55,12 +56,16 @@ class Hyperband(Settings):
     strict: bool = True
 
     @property
-    def first_bracket(self) -> int:
-        if self.min_iter:
-            return self.min_iter
-        if not (self.max_iter and self.s):
+    def brackets(self) -> list[int]:
+        """The iterations at which trials may be stopped: wandb's."""
+        if self.max_iter and self.s:
+            found = [self.max_iter // self.eta**n for n in range(self.s, 0, -1)]
+            if not found[-1]:
+                raise InputError("early_terminate has no brackets. Give a max_iter of eta or more.")
+            return list(filter(None, found))
+        if not self.min_iter:
             raise InputError("early_terminate needs min_iter, or else max_iter and s.")
-        return max(1, self.max_iter // self.eta**self.s)
+        return [self.min_iter * self.eta**n for n in range(MAX_CURVE.bit_length())]
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -218,4 +223,4 @@ def _check_parameters(sweep: SweepFile) -> None:
                 for value in sweep.examples(name):
                     kind.checked(name, value)
     if sweep.hyperband:
-        _ = sweep.hyperband.first_bracket
+        _ = sweep.hyperband.brackets

@@ -40,10 +40,11 @@ class Tracker(NamedTuple):
         os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
         import wandb
 
-        # Left to itself the client also sends the terminal's output, paths and installed packages.
+        # Left to itself the client also sends the terminal's output, the host, paths and packages.
         settings = wandb.Settings(
             console="off",
             disable_git=True,
+            host="lexjax",
             save_code=False,
             silent=True,
             x_disable_meta=True,

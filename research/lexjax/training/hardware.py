@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import math
 import os
 import warnings
 from collections.abc import Iterator, Sequence
@@ -93,8 +94,10 @@ class Hardware:
         part = min(max(8 * vocab, 128 * batch_size, 1 << 15), 1 << 23)
         replicas = self.devices
         if self.automatic:
+            shortest = max(3 * vocab // 2, 64 * batch_size, 1 << 14)
+            worthwhile = math.isqrt(words // (_FEWEST_MERGES_PER_REPLICA * shortest))
             fitting = psutil.virtual_memory().total // 2 // state_bytes - 1
-            replicas = max(1, min(replicas, fitting, words // (_FEWEST_MERGES_PER_REPLICA * part)))
+            replicas = max(1, min(replicas, fitting, worthwhile))
         here = replicas // jax.process_count()
         copies = 1 if replicas == 1 else 2 * here if self.mesh else here + 1
         check_memory(copies * state_bytes, "Lower dim, max_vocab or devices.", self.platform)

@@ -2,15 +2,17 @@
 
 import abc
 import functools
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from lexjax.corpus.tokenizer import Tokenizer
-from lexjax.errors import InputError
-from lexjax.vectors.matrices import compact
+from lexjax.errors import InputError, check_listed
+from lexjax.vectors.matrices import compact, lengths
+from lexjax.vectors.numbered import Numbered
 from lexjax.vectors.vectors import Vectors
 
 Text = str | Sequence[str]
@@ -18,10 +20,12 @@ _SENTENCES_AT_ONCE = 512
 
 
 class Table(NamedTuple):
-    sentences: Sequence[Sequence[str]]
+    """Vectors for the tokens of some texts."""
+
+    texts: Numbered
     vectors: Float[np.ndarray, "rows dim"]
-    rows: Int[np.ndarray, " words"]
-    """Of the sentences' words, end to end."""
+    rows: Int[np.ndarray, " tokens"]
+    is_known: Bool[np.ndarray, " tokens"]
 
 
 class Encoder(abc.ABC):
@@ -46,18 +50,23 @@ class Encoder(abc.ABC):
     ) -> Float[np.ndarray, "layers words dim"]:
         """The words of all the sentences, end to end. One that it cannot read is at zero."""
 
-    def tables(self, sentences: Sequence[Sequence[str]], layer: int) -> Iterator[Table]:
-        for first in range(0, len(sentences), _SENTENCES_AT_ONCE):
-            some = sentences[first : first + _SENTENCES_AT_ONCE]
-            (vectors,) = self.by_layer(some, [layer])
-            yield Table(some, vectors, np.arange(len(vectors)))
+    def tables(self, texts: Numbered, layer: int) -> Iterator[Table]:
+        for some in texts.parts(_SENTENCES_AT_ONCE):
+            (vectors,) = self.by_layer(some.sentences(), [layer])
+            yield Table(some, vectors, np.arange(len(vectors)), vectors.any(axis=1))
+
+    def numbered(self, texts: Iterable[Text] | Numbered) -> Numbered:
+        if isinstance(texts, Numbered):
+            return texts
+        check_listed(texts, "texts")
+        return Numbered.of(map(self.split, texts))
 
     def split(self, text: Text) -> list[str]:
         """The words that `encode` gives vectors to. A list of words is taken as it is."""
         if isinstance(text, str):
             return self.split_string(text)
         words = list(text) if isinstance(text, Iterable) else [text]
-        if not all(isinstance(word, str) for word in words):
+        if not all(issubclass(kind, str) for kind in set(map(type, words))):
             raise InputError(f"{text!r:.40} is not a text. Give a string, or a list of words.")
         return words
 
@@ -68,8 +77,7 @@ class Encoder(abc.ABC):
         self, texts: Iterable[Text], layer: int | Sequence[float] = -1
     ) -> list[Float[np.ndarray, "words dim"]]:
         """An array for each text. `layer` is one layer, or a weight for each, to mix them."""
-        if isinstance(texts, str):
-            raise InputError("encode takes a list of texts. Put this one in brackets.")
+        check_listed(texts, "texts")
         sentences = list(map(self.split, texts))
         if isinstance(layer, int | np.integer):
             (vectors,) = self.by_layer(sentences, [self.checked(int(layer))])
@@ -99,30 +107,42 @@ class StaticEncoder(Encoder):
     def by_layer(
         self, sentences: Sequence[Sequence[str]], layers: Sequence[int]
     ) -> Float[np.ndarray, "layers words dim"]:
-        ((_, vectors, rows),) = self.tables(sentences, 0)
-        return np.stack([vectors[rows]] * len(layers))
+        words, ids, _ = Numbered.of(sentences)
+        return np.stack([self.table(words)[ids]] * len(layers))
 
-    def tables(self, sentences: Sequence[Sequence[str]], layer: int) -> Iterator[Table]:
-        numbers: dict[str, int] = {}
-        rows = [numbers.setdefault(word, len(numbers)) for words in sentences for word in words]
-        yield Table(sentences, self.table(list(numbers)), np.array(rows, int))
+    def numbered(self, texts: Iterable[Text] | Numbered) -> Numbered:
+        """Spellings that share a vector are one word."""
+        texts = super().numbered(texts)
+        return texts.respelt(list(map(self.vectors.spelling, texts.words)))
+
+    def tables(self, texts: Numbered, layer: int) -> Iterator[Table]:
+        vectors, rows = self._known(texts.words)
+        is_known = (lengths(vectors) > 0)[rows]
+        for some in texts.parts(_SENTENCES_AT_ONCE):
+            yield Table(some, vectors, rows[some.ids], is_known[some.ids])
 
     def table(self, words: Sequence[str]) -> Float[np.ndarray, "words dim"]:
         """An unknown word is at zero."""
-        vectors, spelt = self.vectors, list(map(self.vectors.spelling, words))
-        known = [place for place, word in enumerate(spelt) if vectors.subwords or word in vectors]
-        rows = compact(vectors.rows_of(spelt[place] for place in known))
-        found = np.zeros((len(words), rows.shape[1]), np.float32)
-        found[known] = rows
-        return found
+        vectors, rows = self._known(list(map(self.vectors.spelling, words)))
+        return vectors[rows]
 
-    def frequency(self, word: str) -> float:
-        """Its share of the training text. Without counts, Zipf's law gives it from its rank."""
-        word = self.vectors.spelling(word)
-        return self._frequencies[self.vectors.index(word)] if word in self.vectors else 0
+    def _known(
+        self, words: Sequence[str]
+    ) -> tuple[Float[np.ndarray, "known dim"], Int[np.ndarray, " words"]]:
+        """Vectors for the words that have one, after a row of zeros for the rest."""
+        vectors = self.vectors
+        has_one = np.array([bool(vectors.subwords) or word in vectors for word in words], bool)
+        known = compact(vectors.rows_of(itertools.compress(words, has_one)))
+        return np.pad(known, ((1, 0), (0, 0))), np.cumsum(has_one, dtype=np.int32) * has_one
+
+    def frequencies(self, words: Sequence[str]) -> Float[np.ndarray, " words"]:
+        """Their shares of the training text. Without counts, Zipf's law gives them by rank."""
+        vectors = self.vectors
+        rows = [vectors.index(word) if word in vectors else -1 for word in words]
+        return self._frequencies[rows]
 
     @functools.cached_property
-    def _frequencies(self) -> Float[np.ndarray, " vocab"]:
+    def _frequencies(self) -> Float[np.ndarray, " vocab+1"]:
         counts = self.vectors.counts
         weights = 1 / np.arange(1, len(self.vectors) + 1) if counts is None else counts
-        return weights / max(1, weights.sum())
+        return np.append(weights / max(1, weights.sum()), 0).astype(np.float32)

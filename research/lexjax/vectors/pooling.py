@@ -28,10 +28,8 @@ def pooled(
     """
     places = {word: row for row, word in enumerate(words)}
     rows = np.array([places.get(word, len(words)) for word in corpus.vocabulary.words])
-    sums, counts = (
-        np.zeros((len(layers), len(words), encoder.dim), np.float32),
-        np.zeros(len(words)),
-    )
+    sums = np.zeros((len(layers), len(words), encoder.dim), np.float32)
+    counts = np.zeros(len(words))
     for passages in _passages(corpus, np.where(rows < len(words), examples, 0), seed):
         sentences = [
             [corpus.vocabulary.words[id] for id in passage.tolist()] for passage in passages

@@ -12,7 +12,7 @@ from jaxtyping import Float, Int
 
 from lexjax.columns import Table
 from lexjax.corpus.tokenizer import Tokenizer
-from lexjax.errors import InputError, UnknownWordError
+from lexjax.errors import InputError, UnknownWordError, check_listed
 from lexjax.files import PathLike
 from lexjax.settings import check_range
 from lexjax.vectors import matrices
@@ -102,11 +102,14 @@ class Vectors:
     def rows_of(self, words: Iterable[str]) -> Matrix:
         """Like indexing, but sparse rows stay sparse."""
         words = list(words)
-        unseen = [i for i, word in enumerate(words) if self._is_unseen(word)]
-        vectors = self._matrix[[0 if self._is_unseen(w) else self.index(w) for w in words]]
+        rows = list(map(self._rows.get, words))
+        unseen = {i for i, row in enumerate(rows) if row is None and self._is_unseen(words[i])}
+        for place in (i for i, row in enumerate(rows) if row is None):
+            rows[place] = 0 if place in unseen else self.index(words[place])
+        vectors = self._matrix[rows]
         if self.subwords and unseen:
             normalize = self.tokenizer.normalize if self.tokenizer else str
-            vectors[unseen] = self.subwords.compose([normalize(words[i]) for i in unseen])
+            vectors[list(unseen)] = self.subwords.compose([normalize(words[i]) for i in unseen])
         return vectors
 
     def _is_unseen(self, word: object) -> bool:
@@ -140,7 +143,8 @@ class Vectors:
 
     def spelling(self, word: str) -> str:
         """A word of running text: in lower case, if only that form is known."""
-        return word.lower() if word not in self and word.lower() in self else word
+        lower = word.lower()
+        return lower if lower != word and word not in self and lower in self else word
 
     def _find(self, word: str) -> int | None:
         if self.tokenizer and isinstance(word, str) and word not in self._rows:
@@ -193,8 +197,7 @@ class Vectors:
         metric: Metric = "cosine",
     ) -> list[Neighbours]:
         """`most_similar` for each of many words, vectors or sums such as "king - man + woman"."""
-        if isinstance(queries, str):
-            raise InputError("neighbours takes a list of queries. Put this one in brackets.")
+        check_listed(queries, "queries")
         return nearest(self, [Query.read(q, self) for q in queries], topn, restrict_vocab, metric)
 
     def clusters(

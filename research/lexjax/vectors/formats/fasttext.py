@@ -9,9 +9,10 @@ import numpy as np
 from jaxtyping import Float
 
 from lexjax.errors import InputError
+from lexjax.settings import MAX_N
 from lexjax.vectors.formats.rows import MAX_WORD_BYTES, blocks_of, check_dim, collect
 from lexjax.vectors.formats.settings import Reading
-from lexjax.vectors.subwords import MAX_N, Hashing, Subwords
+from lexjax.vectors.subwords import Hashing, Subwords
 
 MAGIC = struct.pack("<i", 793712314)
 _NEWEST_VERSION = 12

@@ -63,23 +63,21 @@ def read(source: PathLike, reading: Reading) -> dict[str, Any]:
         for start, what in _REFUSED.items():
             if head.startswith(start):
                 raise InputError(f"{name} is {what}.")
-        promised = dim = None
-        if header := _HEADER.match(head):
+        header = _HEADER.match(head)
+        if header and _looks_binary(body := head[header.end() :], reading.encoding):
             promised, dim = map(int, header.groups())
             check_dim(dim, name)
-            head = head[header.end() :] or b"\n"
+            blocks = binary.blocks(body.removeprefix(b"\r"), stream, dim, name)
+            words, matrix = collect(blocks, promised, name, reading)
         elif b"\0" in head[:8]:
             raise InputError(
                 f"{name} is in no known format. If it is a fastText model from before 2017, load "
                 "its .vec file."
             )
-        if dim and _looks_binary(head, reading.encoding):
-            blocks = binary.blocks(head.removeprefix(b"\r"), stream, dim, name)
         else:
             from lexjax.vectors.formats import text  # Imports Arrow.
 
-            blocks = text.blocks(head, stream, dim, name, reading.limit)
-        words, matrix = collect(blocks, promised, name, reading)
+            words, matrix = text.read(head, stream, name, reading)
     return {"words": words, "matrix": matrix}
 
 
@@ -105,7 +103,7 @@ def _opened(path: Path, member: str | None) -> Iterator[tuple[io.BufferedReader,
 
 
 def _looks_binary(head: bytes, encoding: str) -> bool:
-    if re.match(rb"\s*+\S++(?:[ \t]++[-+]?[\d.][-+\d.eE]*+){2,}+[ \t]*(?:[\r\n]|\Z)", head):
+    if re.match(rb"\s*+\S++(?:[ \t]++[-+]?[\d.][-+\d.,eE]*+){2,}+[ \t]*(?:[\r\n]|\Z)", head):
         return False
     text = codecs.getincrementaldecoder(encoding)("replace").decode(head)
     return bool(re.search("[\0-\x08\x0e-\x1f\ufffd]", text))

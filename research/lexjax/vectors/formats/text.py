@@ -1,8 +1,7 @@
-"""word2vec's text format, which fastText's .vec shares. GloVe's is the same without a header."""
+"""A word and its numbers on each line: word2vec's text, fastText's .vec, GloVe's, and tables."""
 
 import itertools
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import IO
 
 import numpy as np
@@ -11,11 +10,13 @@ import pyarrow.compute as pc
 
 from lexjax.errors import InputError
 from lexjax.threads import map_ahead
-from lexjax.vectors.formats.rows import Block, Rows, check_dim
+from lexjax.vectors.formats.dialects import NUMBER, Dialect, cells_of, find_dialect, is_blank
+from lexjax.vectors.formats.rows import Block, Rows, check_dim, collect
+from lexjax.vectors.formats.settings import Reading
 
 MAX_LINE_BYTES = 1 << 23
 _BYTES_AT_ONCE = 1 << 20
-_NUMBER = re.compile(rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
+_TOP_LINES = 50
 
 
 def encode(matrix: Rows, separator: str = " ") -> list[bytes]:
@@ -25,56 +26,67 @@ def encode(matrix: Rows, separator: str = " ") -> list[bytes]:
     return pc.binary_join(rows, separator).cast(pa.binary()).to_pylist()
 
 
-def blocks(
-    head: bytes, stream: IO[bytes], dim: int | None, name: str, limit: int | None
-) -> Iterator[Block]:
-    """The rows of `head` and what follows it. Without a `dim`, the first row shows it."""
-    batches = _numbered_lines(head, stream, name, limit)
-    for first, lines in batches:
-        if fields := next(filter(None, map(bytes.split, lines)), None):
-            batches = itertools.chain([(first, lines)], batches)
-            break
-    else:
-        return
-    width = dim or max(1, len(list(itertools.takewhile(_NUMBER.fullmatch, fields[:0:-1]))))
-    check_dim(width, name)
+def read(head: bytes, stream: IO[bytes], name: str, reading: Reading) -> tuple[list[str], Rows]:
+    """The rows of `head` and what follows it."""
+    batches = _lines(head, stream, name)
+    top: list[bytes] = []
+    while len(top) < _TOP_LINES and (lines := next(batches, None)) is not None:
+        top += lines
+    if not (dialect := find_dialect(top[:_TOP_LINES])):
+        return collect([], None, name, reading)
+    check_dim(dialect.dim, name)
 
     def parse(batch: tuple[int, list[bytes]]) -> Block:
         try:
-            return _parse(batch[1], width)
+            return _parse(batch[1], dialect)
         except ValueError:
-            number, line = _first_bad(*batch, width)
+            number, line = _first_bad(*batch, dialect)
             raise InputError(
-                f"{name}, line {number} is not a word and {width} numbers: "
-                f"{line[:100].decode(errors='replace')!r:.60}. The formats of word2vec and GloVe "
-                "have spaces between cells, decimal points, and no title."
+                f"{name}, line {number} is not a word and {dialect.dim} numbers: "
+                f"{line[:100].decode(errors='replace')!r:.60}. Mend or remove it."
             ) from None
 
-    yield from map_ahead(parse, batches)
+    rest = itertools.chain([top[dialect.titles :]], batches)
+    numbered = _numbered(rest, dialect.titles + 1, reading.limit)
+    return collect(map_ahead(parse, numbered), dialect.promised, name, reading)
 
 
-def _numbered_lines(
-    head: bytes, stream: IO[bytes], name: str, limit: int | None
-) -> Iterator[tuple[int, list[bytes]]]:
-    number, rest = 1, head
-    while rest and limit != 0:
+def _lines(head: bytes, stream: IO[bytes], name: str) -> Iterator[list[bytes]]:
+    rest = head
+    while rest:
         more = stream.read(_BYTES_AT_ONCE)
         lines = (rest + more).splitlines(keepends=True)
         rest = lines.pop() if more else b""
         if len(rest) > MAX_LINE_BYTES:
             raise InputError(f"{name} has a line of over {MAX_LINE_BYTES:,} bytes, so no vectors.")
-        if limit:  # What lies beyond it is not read, and cannot be at fault.
-            filled = [n for n, line in enumerate(lines, 1) if not line.isspace()][:limit]
-            limit -= len(filled)
-            lines = lines if limit else lines[: filled[-1]]
+        yield lines
+
+
+def _numbered(
+    batches: Iterable[list[bytes]], number: int, limit: int | None
+) -> Iterator[tuple[int, list[bytes]]]:
+    """Each with its first line's number. What lies beyond `limit` is not read, so has no faults."""
+    for lines in batches:
+        if limit:
+            filled = [n for n, line in enumerate(lines, 1) if not is_blank(line)][:limit]
+            if not (limit := limit - len(filled)):
+                yield number, lines[: filled[-1]]
+                return
         yield number, lines
         number += len(lines)
 
 
-def _parse(lines: list[bytes], dim: int) -> Block:
+def _parse(lines: list[bytes], dialect: Dialect) -> Block:
     """The last `dim` fields are the vector, as a word may hold spaces: GloVe has ". . ."."""
-    filled = pa.array(filter(None, map(bytes.strip, lines)), pa.binary())
-    split = pc.ascii_split_whitespace(filled.view(pa.string()))
+    dim, filled = dialect.dim, itertools.filterfalse(is_blank, lines)
+    if dialect.separator == b" ":
+        split = pc.ascii_split_whitespace(
+            pa.array(map(bytes.strip, filled), pa.binary()).view(pa.string())
+        )
+    else:
+        split = pa.array(
+            [cells_of(line, dialect.separator) for line in filled], pa.list_(pa.binary())
+        )
     ends, fields = split.offsets.to_numpy(), split.values.view(pa.binary())
     if (np.diff(ends) <= dim).any():
         raise ValueError
@@ -82,16 +94,19 @@ def _parse(lines: list[bytes], dim: int) -> Block:
     is_number[ends[:-1]] = False
     for row in np.flatnonzero(np.diff(ends) > dim + 1):
         parts = fields[ends[row] : ends[row + 1] - dim].to_pylist()
-        if _NUMBER.fullmatch(parts[-1]):  # One number too many.
+        if NUMBER.fullmatch(parts[-1]) or dialect.separator != b" ":  # One cell too many.
             raise ValueError
         words[row], is_number[ends[row] : ends[row + 1] - dim] = b" ".join(parts), False
-    return words, fields.filter(is_number).cast(pa.float32()).to_numpy().reshape(-1, dim)
+    numbers = fields.filter(is_number)
+    if dialect.has_decimal_commas:
+        numbers = pc.replace_substring(numbers, ",", ".")
+    return words, numbers.cast(pa.float32()).to_numpy().reshape(-1, dim)
 
 
-def _first_bad(number: int, lines: list[bytes], dim: int) -> tuple[int, bytes]:
+def _first_bad(number: int, lines: list[bytes], dialect: Dialect) -> tuple[int, bytes]:
     while half := len(lines) // 2:
         try:
-            _parse(lines[:half], dim)
+            _parse(lines[:half], dialect)
             number, lines = number + half, lines[half:]
         except ValueError:
             lines = lines[:half]
