@@ -39,6 +39,7 @@ from .models.embedding import Embedding as Embedding
 from .models.embedding import word_ids as word_ids
 from .models.loading import load as load
 from .models.loading import load_encoder as load_encoder
+from .report.differences import difference as difference
 from .report.formats import results_table as results_table
 from .report.formats import save_plots as save_plots
 from .report.maps import plot_words as plot_words

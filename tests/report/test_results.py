@@ -7,6 +7,7 @@ import subprocess
 import numpy as np
 import pytest
 from markdown_it import MarkdownIt
+from scipy import stats
 
 import lexjax as lx
 from lexjax.cli.main import main
@@ -40,6 +41,7 @@ def folder(tmp_path):
                     "value": value,
                     "metric": "spearman",
                     "key": "k",
+                    "data": "d",
                     "curve": [[0.5, 0.1], [1, value]],
                 }
                 record = lx.Record(
@@ -47,6 +49,7 @@ def folder(tmp_path):
                     run=run,
                     status="finished" if value else "diverged",
                     seconds={"training": 1.0 + seed},
+                    vocabulary={"hash": "h"},
                     losses=[[0.5, 2], [1, 1]],
                     scores={task: score | {"counted": 100, "answered": 100, "asked": 120}},
                 )
@@ -155,3 +158,19 @@ def test_plots_and_which_settings_mattered(folder, capsys):
 def test_a_folder_without_records_is_named(tmp_path):
     with pytest.raises(lx.NotFoundError, match="holds no Records"):
         lx.load_results(tmp_path)
+
+
+def test_a_difference_is_welchs_when_the_seeds_decide(folder):
+    seeds = {1: [0.5, 0.6, 0.4], 2: [0.2, 0.25, 0.3]}
+    results = lx.load_results(folder([("a", {"dim": dim}, own) for dim, own in seeds.items()]))
+    welch = stats.ttest_ind(*seeds.values(), equal_var=False)
+    expected = 0.25, *welch.confidence_interval(), welch.pvalue
+    found = lx.difference(results, {"dim": 1}, {"name": "a", "dim": 2}, "simlex")
+    assert found == pytest.approx(expected, abs=1e-4)
+    with pytest.raises(lx.InputError, match="fits 2 rows"):
+        lx.difference(results, {"name": "a"}, {"dim": 2}, "simlex")
+    with pytest.raises(lx.InputError, match="a score on 'google'"):
+        lx.difference(results, {"dim": 1}, {"dim": 2}, "google")
+    results.records[0].vocabulary["hash"] = "another"
+    with pytest.raises(lx.InputError, match="same items"):
+        lx.difference(results, {"dim": 1}, {"dim": 2}, "simlex")

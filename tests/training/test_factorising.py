@@ -1,10 +1,12 @@
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 from scipy import sparse
 
-from lexjax.training import segments
+from lexjax.training import factorising, segments
 from lexjax.training.factorising import truncated_svd
+from lexjax.training.segments import whole
 
 
 def svd(matrix, rank, **options):
@@ -47,3 +49,11 @@ def test_components_beyond_the_rank_get_no_weight():
     factors = svd(matrix, 8)
     assert factors.weights(0).tolist() == [1, 1, 0, 0, 0, 0, 0, 0]
     np.testing.assert_allclose(factors.left * factors.values @ factors.right.T, matrix, atol=1e-4)
+
+
+@pytest.mark.parametrize("platform", ["cuda", "tpu"])
+def test_the_factorisation_lowers_for_accelerators(platform):
+    cells = whole(sparse.eye_array(20, format="csr"), 16)
+    lowering = jax.export.export(factorising._factorise, platforms=[platform])
+    exported = lowering(cells, cells, None, np.uint32(0), 2, shape=(20, 20), size=8, rank=4)
+    assert [array.shape for array in exported.out_avals] == [(20, 4), (4,), (20, 4)]

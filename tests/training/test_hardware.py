@@ -47,3 +47,9 @@ def test_a_gpu_that_jax_cannot_see_is_pointed_out(monkeypatch, tmp_path):
         monkeypatch.delenv(name, raising=False)
     with pytest.warns(UserWarning, match=r"\[cuda\] extra"):
         Hardware.find()
+
+
+def test_a_second_core_is_used_once_a_part_outweighs_its_merge():
+    cores = Hardware("cpu", "cpu", devices=4, automatic=True)
+    found = [cores.split_work(n * 10**6, 100_000, 256, 1)[0] for n in (15, 25, 50, 85)]
+    assert found == [1, 2, 3, 4]

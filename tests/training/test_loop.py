@@ -11,7 +11,7 @@ import lexjax as lx
 from lexjax.methods import glove
 from lexjax.methods.word2vec import Word2Vec
 from lexjax.training import loop, stream, teams
-from lexjax.training.hardware import Hardware
+from lexjax.training.hardware import AXIS, Hardware
 from lexjax.training.method import Learned, Loss, Method, Plan
 from lexjax.training.part import train_part
 from lexjax.training.rows import merge_rows
@@ -98,6 +98,21 @@ def test_a_round_lowers_for_accelerators_at_their_step_size(corpus, method, plat
     assert exported(method, state, data, *rest).platforms == (platform,)
     merging = jax.export.export(jax.jit(type(method).merge), platforms=[platform])
     assert merging(method, state, (state, state), data, np.float32(0)).platforms == (platform,)
+
+
+@pytest.mark.parametrize("platform", ["cuda", "tpu"])
+def test_replicas_on_a_mesh_lower_for_accelerators(corpus, platform):
+    mesh = jax.sharding.AbstractMesh((4,), (AXIS,))
+    plan = METHODS[0].prepare(corpus, Hardware(platform, "simulated", devices=4, automatic=False))
+    method, state, data, part, *rest = part_arguments(plan, 0)
+
+    def a_round(method, state, data, parts):
+        ends = teams._train_replicas(mesh, method, state, data, parts, *rest)
+        return teams._merge_replicas(mesh, method, state, ends, data, np.float32(0))
+
+    parts = jax.tree.map(lambda array: np.stack([array] * 4), part)
+    exported = jax.export.export(jax.jit(a_round), platforms=[platform])(method, state, data, parts)
+    assert (exported.nr_devices, "all_reduce" in exported.mlir_module()) == (4, True)
 
 
 @pytest.mark.parametrize("method", METHODS[:3], ids=lambda m: type(m).__name__)

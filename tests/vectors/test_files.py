@@ -212,12 +212,16 @@ def test_a_fasttext_model_matches_fasttexts_own_vec_file():
     np.testing.assert_allclose(model[printed.words], printed.matrix, atol=1e-5)
 
 
-@pytest.mark.parametrize("format", ["word2vec-text", "word2vec-binary", "lexjax", "zip", "fast"])
+@pytest.mark.parametrize(
+    "format", ["word2vec-text", "word2vec-binary", "lexjax", "zip", "fast", "csv"]
+)
 @pytest.mark.filterwarnings("ignore:.* repeats")
 def test_damaged_files_load_or_get_a_message(royals, tmp_path, format):
     path, random = tmp_path / "v", np.random.default_rng(0)
     if format == "fast":
         path.write_bytes(Path(datapath("crime-and-punishment.bin")).read_bytes())
+    elif format == "csv":
+        path.write_text('Title\nword;x;y\n"a;";1,5;2\nb;3;4e-1\nc;5;6\n')
     elif format == "zip":
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr("v", "a 1 2\nb 3 4\n")
@@ -226,7 +230,9 @@ def test_damaged_files_load_or_get_a_message(royals, tmp_path, format):
     whole, refused = (path / native.FILE_NAME if path.is_dir() else path).read_bytes(), 0
     for turn in range(300):
         data = np.frombuffer(whole, np.uint8).copy()
-        data[random.integers(min(len(data), 300), size=2)] = random.choice([0, 10, 57, 127, 255], 2)
+        data[random.integers(min(len(data), 300), size=2)] = random.choice(
+            list(b'\0\n\r9";\x7f\xff'), 2
+        )
         file = tmp_path / f"damaged{turn}"
         file.write_bytes(data[: random.integers(len(data)) if turn % 4 == 0 else None])
         try:

@@ -10,7 +10,7 @@ from pathlib import Path
 from lexjax.errors import InputError
 from lexjax.files import read_text, text_blocks
 
-MAX_TABLE_CHARS = 1 << 29
+MAX_TABLE_CHARS = 1 << 28
 MAX_RECORD_CHARS = 1 << 27
 _HEADER_LINES = 100  # How far down the header may be.
 _RATED = re.compile(r"[,\t;|] *[-+]?[\d.]+ *(?:[,\t;|]|$)")

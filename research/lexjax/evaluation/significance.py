@@ -44,11 +44,12 @@ class Sample(NamedTuple):
 
 
 def interval(sample: Sample) -> tuple[float, float]:
-    error, freedom = _standard_error(sample.influences, [sample])
-    if not error > 0:
-        return NO_INTERVAL
-    reach = float(special.stdtrit(freedom, 1 - LEVEL / 2)) * error
-    return sample.mean - reach, sample.mean + reach
+    return _around(sample.mean, *_standard_error(sample.influences, [sample]))
+
+
+def interval_of_difference(first: Sample, second: Sample) -> tuple[float, float]:
+    paired = first.influences - second.influences
+    return _around(first.mean - second.mean, *_standard_error(paired, [first, second]))
 
 
 def p_value(first: Sample, second: Sample) -> float:
@@ -71,6 +72,13 @@ def among_the_best(samples: Sequence[Sample], maximize: bool = True) -> Bool[np.
     kept = np.empty(len(samples), bool)
     kept[order] = np.logical_or.accumulate(p_values[order] * remaining > LEVEL)
     return kept
+
+
+def _around(mean: float, error: float, freedom: float) -> tuple[float, float]:
+    if not error > 0:
+        return NO_INTERVAL
+    reach = float(special.stdtrit(freedom, 1 - LEVEL / 2)) * error
+    return mean - reach, mean + reach
 
 
 def _standard_error(

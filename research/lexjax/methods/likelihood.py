@@ -6,17 +6,22 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Float, Int
+from jax import lax
+from jaxtyping import Array, Float, Int
 
 from lexjax.corpus.loading import Source, load_within
 from lexjax.errors import InputError
 from lexjax.files import PathLike
 from lexjax.methods.hierarchical import Tree
-from lexjax.threads import map_ahead
+from lexjax.models.packing import power_of_two
+from lexjax.threads import map_ahead, usable_cores
+from lexjax.training.hardware import ON_ONE_CORE
 from lexjax.training.rows import take
 from lexjax.vectors.vectors import Vectors, as_vectors
 
-_TOKENS_AT_ONCE = 512
+_TOKENS_AT_ONCE = 1 << 17
+_TOKENS_IN_CACHE = 64
+_LEVELS_AT_ONCE = 4
 
 
 def log_probability(
@@ -38,40 +43,65 @@ def log_probability(
     tree = Tree.from_turns(vectors.model["turns"])
     model = jax.device_put((vectors.matrix, vectors.model["nodes"], tree))
 
-    def score(start: int) -> tuple[Int[np.ndarray, " tokens"], Float[np.ndarray, " tokens"]]:
-        places = np.arange(start - window, start + _TOKENS_AT_ONCE + window)
-        lines = np.cumsum((corpus.starts.take(places, mode="clip") > 0) | (places >= len(corpus)))
-        around = np.lib.stride_tricks.sliding_window_view(lines, 2 * window + 1)
-        is_pair = (around == around[:, window, None]) & (np.arange(2 * window + 1) != window)
-        with jax.default_matmul_precision("highest"):
-            scores = _score(*model, corpus.ids.take(places, mode="clip"), is_pair, is_cbow)
-        centres = places[window:-window][: len(corpus) - start]
-        return corpus.documents_of(centres), np.asarray(scores)[: len(centres)]
+    depths = np.minimum(-(-tree.lengths // _LEVELS_AT_ONCE) * _LEVELS_AT_ONCE, tree.paths.shape[1])
+    size = min(_TOKENS_AT_ONCE, max(1024, power_of_two(len(corpus))))
 
-    totals = np.zeros(corpus.documents)
-    for documents, scores in map_ahead(score, range(0, len(corpus), _TOKENS_AT_ONCE)):
+    def score(start: int) -> Float[np.ndarray, " tokens"]:
+        """Words whose paths are about as long go together, as the longest is twice the mean."""
+        places = np.arange(start - window, start + size + window)
+        lines = np.cumsum((corpus.starts.take(places, mode="clip") > 0) | (places >= len(corpus)))
+        text = jax.device_put((corpus.ids.take(places, mode="clip"), lines.astype(np.int32)))
+        own, scores = depths[corpus.ids[start : start + size]], np.zeros(size, np.float32)
+        for depth in np.unique(own).tolist():
+            chosen = np.flatnonzero(own == depth)
+            centres = np.pad(chosen.astype(np.int32), (0, size + _TOKENS_IN_CACHE - len(chosen)))
+            found = _score(*model, *text, centres, len(chosen), window, depth, is_cbow)
+            scores[chosen] = np.asarray(found)[: len(chosen)]
+        return scores[: len(own)]
+
+    totals, starts = np.zeros(corpus.documents), range(0, len(corpus), size)
+    for start, scores in zip(starts, map_ahead(score, starts, usable_cores()), strict=True):
+        documents = corpus.documents_of(start + np.arange(len(scores)))
         np.add.at(totals, documents, scores.astype(np.float64))
     return totals
 
 
-@functools.partial(jax.jit, static_argnames="is_cbow")
+@functools.partial(
+    jax.jit, static_argnames=("window", "depth", "is_cbow"), compiler_options=ON_ONE_CORE
+)
+@jax.default_matmul_precision("highest")
 def _score(
     words: Float[Array, "vocab dim"],
     nodes: Float[Array, "nodes dim"],
     tree: Tree,
     ids: Int[Array, " tokens_and_margins"],
-    is_pair: Bool[Array, "tokens width"],
+    lines: Int[Array, " tokens_and_margins"],
+    centres: Int[Array, " room"],
+    count: Int[Array, ""],
+    window: int,
+    depth: int,
     is_cbow: bool,
-) -> Float[Array, " tokens"]:
-    tokens, width = is_pair.shape
-    centres = ids[width // 2 :][:tokens]
-    hidden = take(words, take(ids, np.arange(tokens)[:, None] + np.arange(width)))
-    if is_cbow:
-        sizes = is_pair.sum(1, keepdims=True)
-        hidden = (is_pair / jnp.maximum(sizes, 1))[:, None, :] @ hidden
-        is_pair = sizes > 0
-    turns = take(tree.paths, centres)
-    logits = jnp.einsum("tcd,tnd->tcn", hidden, take(nodes, turns // 2))
-    on_path = np.arange(turns.shape[1]) < take(tree.lengths, centres)[:, None]
-    terms = jax.nn.log_sigmoid(logits * (1 - 2 * (turns % 2))[:, None, :])
-    return jnp.where(is_pair[:, :, None] & on_path[:, None, :], terms, 0).sum((1, 2))
+) -> Float[Array, " room"]:
+    """For the first `count` centres, a few at a time."""
+    offsets = np.delete(np.arange(-window, window + 1), window)
+
+    def add(number: Int[Array, ""], scores: Float[Array, " room"]) -> Float[Array, " room"]:
+        first = number * _TOKENS_IN_CACHE
+        places = window + lax.dynamic_slice_in_dim(centres, first, _TOKENS_IN_CACHE)
+        around, predicted = places[:, None] + offsets, take(ids, places)
+        is_pair = take(lines, around) == take(lines, places)[:, None]
+        hidden = take(words, take(ids, around))
+        if is_cbow:
+            sizes = is_pair.sum(1, keepdims=True)
+            hidden, is_pair = (is_pair / jnp.maximum(sizes, 1))[:, None, :] @ hidden, sizes > 0
+        turns = take(tree.paths, predicted)[:, :depth]
+        logits = jnp.einsum("tcd,tnd->tcn", hidden, take(nodes, turns // 2))
+        on_path = np.arange(depth) < take(tree.lengths, predicted)[:, None]
+        signed = logits * (1 - 2 * (turns % 2))[:, None, :]
+        signed = jnp.where(is_pair[:, :, None] & on_path[:, None, :], signed, 100)  # ln σ is 0.
+        # Fused with their neighbours, the logarithms would be taken one number at a time.
+        terms = jax.nn.log_sigmoid(lax.optimization_barrier(signed.ravel()))
+        sums = lax.optimization_barrier(terms).reshape(len(places), -1).sum(1)
+        return lax.dynamic_update_slice_in_dim(scores, sums, first, 0)
+
+    return lax.fori_loop(0, -(-count // _TOKENS_IN_CACHE), add, jnp.zeros(len(centres)))

@@ -1,10 +1,11 @@
 """Plots of scores against settings and time, of learning curves, and of which settings mattered."""
 
 import collections
+import functools
 import math
 import textwrap
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from typing import Any
 
 import matplotlib
@@ -24,31 +25,35 @@ _PANEL_INCHES = (3.6, 2.9)
 _LEGEND_INCHES = 2.3
 
 
-def draw(blocks: Sequence[Block], format: str) -> dict[str, bytes]:
-    """Each plot that the blocks allow, by name, as "png", "pdf" or "svg"."""
+def draw(
+    blocks: Sequence[Block], format: str, only: Container[str] | None = None
+) -> dict[str, bytes]:
+    """Each plot that the blocks allow, or `only` some, by name, as "png", "pdf" or "svg"."""
     drawn = {}
     compared = [block for block in blocks if len(block.rows) > 1] or blocks[:1]
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         for number, block in enumerate(compared, 1):
             for name, figure in _figures(block):
-                drawn[f"{name}-{number}" if len(compared) > 1 else name] = rendered(figure, format)
+                name = f"{name}-{number}" if len(compared) > 1 else name
+                if only is None or name in only:
+                    drawn[name] = rendered(figure(), format)
     return drawn
 
 
-def _figures(block: Block) -> Iterator[tuple[str, Figure]]:
+def _figures(block: Block) -> Iterator[tuple[str, Callable[[], Figure]]]:
     tasks = [task for task in block.tasks if any(task in row.cells for row in block.rows)]
     if not tasks:
         return
     for name in block.settings:
         if name != "run":
-            yield f"score-by-{name}", _against(block, tasks, name)
+            yield f"score-by-{name}", functools.partial(_against, block, tasks, name)
     if any(row.seconds > 0 for row in block.rows):
-        yield "score-by-time", _against(block, tasks, None)
+        yield "score-by-time", functools.partial(_against, block, tasks, None)
     if any(record.losses for row in block.rows for record in row.records):
-        yield "curves", _curves(block, tasks)
+        yield "curves", functools.partial(_curves, block, tasks)
     if shares := importances(block, tasks):
-        yield "importance", _importance(shares, tasks)
+        yield "importance", functools.partial(_importance, shares, tasks)
 
 
 def _against(block: Block, tasks: Sequence[str], setting: str | None) -> Figure:

@@ -18,6 +18,8 @@ from lexjax.settings import MAX_DEVICES, check_range
 from lexjax.threads import usable_cores
 
 AXIS = "devices"
+ON_ONE_CORE = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
+"""Compiler options for calls that already fill the cores between them, and would only wait."""
 _NVIDIA_DEVICE = Path("/dev/nvidiactl")
 _SLOW_ON_GPU = ("0.10.2", "0.11.0")
 _MOST_CORES_BY_DEFAULT = 4

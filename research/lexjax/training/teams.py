@@ -12,7 +12,7 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Array, Float
 
-from lexjax.training.hardware import AXIS
+from lexjax.training.hardware import AXIS, ON_ONE_CORE
 from lexjax.training.method import Loss, Method, Plan, PyTree
 from lexjax.training.part import train_part
 
@@ -162,9 +162,7 @@ def _compiled(together: bool, one_core: bool) -> tuple[Callable[..., Any], Calla
     if together:
         train = jax.vmap(train, (0, 0, 0, 0, 0, None, None))
         merge = jax.vmap(merge, (0, 0, 0, 0, None))
-    # Replicas already fill the cores, so spreading one's operations over them only adds waiting.
-    options = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"} if one_core else None
-    train = jax.jit(train, donate_argnums=1, compiler_options=options)
+    train = jax.jit(train, donate_argnums=1, compiler_options=ON_ONE_CORE if one_core else None)
     return train, jax.jit(merge, donate_argnums=1)
 
 

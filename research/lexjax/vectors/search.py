@@ -107,11 +107,10 @@ def _top(scores: Any, k: int) -> tuple[Any, Any]:
         import jax
 
         return jax.lax.top_k(scores, k)
-    if len(scores) == 1:  # Only those that could be among the best need sorting.
-        (high,) = np.nonzero(scores[0] >= np.partition(scores[0], -k)[-k])
-        places = high[np.argsort(-scores[:, high], axis=1, kind="stable")[:, :k]]
-    else:
-        places = np.argsort(-scores, axis=1, kind="stable")[:, :k]
+    # Only those that could be among the best need sorting.
+    rows, columns = np.nonzero(~(scores < np.partition(scores, -k)[:, -k, None]))
+    in_order = columns[np.lexsort((-scores[rows, columns], rows))]
+    places = in_order[np.searchsorted(rows, np.arange(len(scores)))[:, None] + np.arange(k)]
     return np.take_along_axis(scores, places, axis=1), places
 
 
