@@ -67,7 +67,7 @@ def arguments(feature: Feature, side: str) -> list[Any] | None:
 
 
 def time_feature(feature: Feature, size: str, sides: list[str]) -> dict[str, Any]:
-    found: dict[str, Any] = {"machine": machine()}
+    found: dict[str, Any] = {}
     for side in (side for side in sides if side != "again"):
         with among(inputs(size)) as cache:
             if not (command := arguments(feature, side)):
@@ -80,7 +80,7 @@ def time_feature(feature: Feature, size: str, sides: list[str]) -> dict[str, Any
             if side == "command" and size == "tiny":
                 shutil.rmtree("out", ignore_errors=True)
                 found["again"], _ = measure(*command, cache=cache)
-    return found
+    return {side: cost | {"machine": machine()} for side, cost in found.items()}
 
 
 def table(size: str, runs: dict[str, Any]) -> list[str]:
@@ -105,7 +105,8 @@ def table(size: str, runs: dict[str, Any]) -> list[str]:
 
 
 def page(runs: dict[str, Any]) -> str:
-    machines = sorted({run["machine"] for size in runs.values() for run in size.values()})
+    costs = (cost for size in runs.values() for run in size.values() for cost in run.values())
+    machines = sorted({cost["machine"] for cost in costs})
     lines = [
         "# Every feature, through every interface\n",
         "Written by `python experiments/everywhere.py`; [the method, and what limits the low "
@@ -131,7 +132,7 @@ def main() -> None:
         for name in options.features or FEATURES:
             found = time_feature(FEATURES[name], size, options.only)
             runs.setdefault(size, {}).setdefault(name, {}).update(found)
-            RUNS.write_text(json.dumps(runs, indent=1) + "\n")
+            RUNS.write_text(json.dumps(runs).replace("}}, ", "}},\n") + "\n")
             (RESULTS / "README.md").write_text(page(runs))
             print(table(size, {name: runs[size][name]})[-1], flush=True)
 

@@ -60,7 +60,9 @@ FEATURES = {
     "ppmi": training("PPMI", "PPMI", "sklearn tokens.txt out 0 ppmi", _SCIPY)._replace(
         is_scored=False
     ),
-    "svd": training("SVD", "SVD", "sklearn tokens.txt out 0 svd 200", _SCIPY, dim=200),
+    "svd": training(
+        "SVD", "SVD", "sklearn tokens.txt out 0 svd 200", _SCIPY, dim=200, window=2, weights="flat"
+    ),
     "lsa": training("LSA", "LSA", "sklearn text.txt out 0 lsa 200", _SCIPY, dim=200, min_df=5),
     "mlm": training(
         "Masked LM",

@@ -56,12 +56,12 @@ def write_inputs(folder: Path, size: str) -> None:
 
     corpus = lx.load_corpus(folder / "tokens.txt")
     vectors = lx.train(lx.CBOW(dim=300, epochs=2), corpus)
-    for name in "vectors", "vectors.txt", "vectors.kv":
-        vectors.export(folder / name)
+    vectors.export(folder / "vectors.txt")
     write("dictionary.txt", [f"{word} {word}" for word in vectors.words[:5000]])
     tree = lx.train(lx.SGNS(objective="hierarchical", epochs=1, subsample=1e-5), corpus)
-    for name in "tree", "tree.kv":
-        tree.export(folder / name)
+    for name, own in {"vectors": vectors, "tree": tree}.items():
+        own.save(folder / name)
+        own.to_gensim().save(str(folder / f"{name}.kv"), separately=["vectors"])  # To be mapped.
     theirs = Word2Vec(sg=1, hs=1, negative=0)  # Its time to score does not depend on training.
     theirs.build_vocab(corpus_file=str(folder / "tokens.txt"))
     theirs.save(str(folder / "tree.model"))

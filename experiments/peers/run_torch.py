@@ -1,4 +1,4 @@
-"""lexjax's text classifier in PyTorch, with the same early stopping and a fused Adam.
+"""lexjax's text classifier in PyTorch, with the same optimisers and early stopping.
 
 python run_torch.py LABELLED.csv VECTORS.kv OUT
 """
@@ -18,7 +18,7 @@ from torch import nn
 class Network(nn.Module):
     def __init__(self, table: np.ndarray, classes: int) -> None:
         super().__init__()
-        self.words = nn.Embedding.from_pretrained(torch.tensor(table), False, padding_idx=0)
+        self.words = nn.Embedding.from_pretrained(torch.tensor(table), False, 0, sparse=True)
         self.filters = nn.Conv1d(table.shape[1], 128, 3, padding=1)
         self.out = nn.Sequential(nn.Dropout(0.5), nn.Linear(128 + table.shape[1], classes))
 
@@ -43,14 +43,16 @@ def main(labelled: str, start: str, out: str) -> None:
     table[[numbers[word] for word in known]] = vectors[known] * 0.2 / vectors[known].std()
     table[0] = 0
     network = Network(table.astype(np.float32), len(names))
-    adam, held = torch.optim.Adam(network.parameters(), 2e-3, fused=True), len(ids) // 10
-    losses = []
+    rows, *head = network.parameters()
+    optimizers = torch.optim.Adam(head, 2e-3, fused=True), torch.optim.Adagrad([rows], 0.03)
+    held, losses = len(ids) // 10, []
     while len(losses) < 30 and (not losses or len(losses) - np.argmin(losses) <= 2):
         network.train()
         for batch in (held + torch.randperm(len(ids) - held)).split(32):
             nn.functional.cross_entropy(network([ids[n] for n in batch]), classes[batch]).backward()
-            adam.step()
-            adam.zero_grad()
+            for optimizer in optimizers:
+                optimizer.step()
+                optimizer.zero_grad()
         with torch.no_grad():
             losses.append(nn.functional.cross_entropy(network.eval()(ids[:held]), classes[:held]))
         if losses[-1] == min(losses):

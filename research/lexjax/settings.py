@@ -27,6 +27,13 @@ _DESCRIPTIONS = {
 }
 
 
+_ADVICE = {
+    r"[-+]?[\d.]+(e[-+]?\d+)?": ", without quotes",
+    r"[-+]?\d+,\d+": ", with no comma in it",
+    r".+,.+": ". In a file, values to vary go in brackets",
+}
+
+
 def setting(default: Any, *, low: float, high: float = math.inf, traced: bool = False) -> Any:
     """A numeric field that must lie in [low, high].
 
@@ -100,8 +107,9 @@ def _as_type(name: str, value: Any, hint: Any) -> Any:
     for option in typing.get_args(hint) if is_union else [hint]:
         kind = typing.get_origin(option) or option
         if kind is Literal:
-            if isinstance(value, str) and value in typing.get_args(option):
-                return value
+            for choice in typing.get_args(option) if isinstance(value, str) else ():
+                if choice.lower() == value.lower():
+                    return choice
             expected += map(repr, typing.get_args(option))
             continue
         if kind in (int, float):
@@ -116,6 +124,8 @@ def _as_type(name: str, value: Any, hint: Any) -> Any:
         elif isinstance(value, kind):
             return value
         expected.append(_DESCRIPTIONS.get(kind, f"a {kind.__name__}"))
-    is_quoted = isinstance(value, str) and re.fullmatch(r"[-+]?[\d.]+(e[-+]?\d+)?", value)
-    fix = " or ".join(expected) + ", without quotes" * bool(is_quoted)
+    advice = (
+        own for form, own in _ADVICE.items() if isinstance(value, str) and re.fullmatch(form, value)
+    )
+    fix = " or ".join(expected) + next(advice, "")
     raise InputError(f"{name}={value!r:.40} cannot be used. Give {fix}.")

@@ -10,6 +10,7 @@ from scipy import sparse
 import lexjax as lx
 from lexjax.cli.main import main
 from lexjax.corpus.cache import corpus_cache
+from lexjax.files import compiled_folder
 from lexjax.vectors.expressions import parse_expression
 
 
@@ -223,3 +224,21 @@ def test_classify_compares_or_saves(capsys, write, topic_lines):
 def test_a_named_evaluator_brings_its_own_limit(capsys):
     lexjax("eval royals --tasks pairs.csv --evaluator word2vec --json")
     assert json.loads(capsys.readouterr().out)["royals"][0]["protocol"]["restrict_vocab"] == 30_000
+
+
+def test_a_flag_at_its_default_overrides_the_models_setting(capsys, write):
+    lexjax("vectorize bagofwords --corpus text.txt --lowercase False --out cased.npz")
+    for flags, count in {"": 1, "--lowercase True": 0}.items():
+        lexjax(f"vectorize like cased.npz --corpus {write('new.txt', 'A0')} --out new.npz {flags}")
+        assert lx.load_matrix("new.npz").matrix.sum() == count
+
+
+def test_a_second_command_compiles_nothing_and_gives_the_same_bits(monkeypatch):
+    monkeypatch.delenv("JAX_COMPILATION_CACHE_DIR")
+    monkeypatch.setenv("JAX_LOG_COMPILES", "1")
+    command = ["-m", "lexjax", "train", "cbow", "--corpus", "text.txt", "--epochs", "1", "--out"]
+    logs = [run(*command, out, text=True).stderr for out in "ab"]
+    assert ["cache hit for 'jit_train_part'" in log for log in logs] == [False, True]
+    assert lx.load("a").matrix.tobytes() == lx.load("b").matrix.tobytes()
+    (folder,) = compiled_folder().iterdir()
+    assert folder.stat().st_mode & 0o077 == 0

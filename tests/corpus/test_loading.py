@@ -14,6 +14,7 @@ from lexjax.corpus.cache import corpus_cache
 from lexjax.corpus.corpus import ARRAY_FILES, DOCUMENT_START
 from lexjax.corpus.loading import load_like
 from lexjax.corpus.tokenizer import Tokenizer
+from lexjax.corpus.word_lists import read_words
 
 
 @hypothesis.given(st.text(st.sampled_from("aabBcé ,.  \n"), max_size=200), st.integers(1, 3))
@@ -193,3 +194,24 @@ def test_wiki8_has_its_published_size(data_folder):
 )
 def test_named_corpora_have_their_documents(data_folder, name, settings, documents):
     assert lx.load_corpus(name, **settings).documents == documents
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\ufeffthe\r\n\r\ndon't\r\n1,000\r\n",
+        "# Common words\nthe  | an article\n | more\ndon't\n1,000",
+        "the, don't; 1,000",
+        "the|don't|1,000",
+        """['the', "don't", '1,000']""",
+        '"the",,\n,,\n"don\'t",,\n"1,000",,',
+    ],
+)
+def test_word_lists_as_people_save_them(write, content):
+    assert read_words(write("words", content)) == ("the", "don't", "1,000")
+
+
+def test_a_word_list_may_hold_marks_but_no_bare_title(write):
+    assert read_words(write("words", ',\n"\n|\n#\n#tag\n')) == (",", '"', "|", "#", "#tag")
+    with pytest.raises(lx.InputError, match="line 1 has several"):
+        read_words(write("words", "My stop words\nthe\nand\n"))

@@ -34,3 +34,12 @@ def test_composed_and_decomposed_text_give_the_same_stable_words(text):
     words = tokenize(text)
     assert tokenize(unicodedata.normalize("NFD", text)) == words
     assert tokenize(" ".join(words)) == words
+
+
+@hypothesis.given(
+    st.text("aé1'_.,-<\u0338\u0301’Σ", max_size=6), st.sampled_from(["words", "whitespace"])
+)
+@hypothesis.settings(max_examples=500)
+def test_edges_are_never_part_of_a_word(text, split):
+    tokenizer = Tokenizer(split=split)
+    assert tokenizer(text.strip(tokenizer.edges)) == tokenizer(text)

@@ -211,7 +211,7 @@ def test_a_dry_run_and_a_finished_run_need_no_jax(experiment, capsys):
         ("methods: [sgns]\nsubsample: [0,001]", "line 3: 001 is ambiguous"),
         ("methods: [sgns]\ndim: 3\nDim: 4", "line 4: 'dim' is given twice"),
         ("methods: [sgns]\ntasks: [simlx]", "Did you mean 'simlex'"),
-        ("methods: [sgns]\ntasks: [pairs.csv, pairs.csv]", "Two tasks are called"),
+        ("methods: [sgns]\ntasks: [pairs.csv, pairs.csv]", "Two columns would be called"),
         ("methods: [sgns]\nseeds: 99999999999", "over 10,000 runs"),
         ("methods:\n\t- sgns", "line 3"),
         ("methods: &a [*a]", "nests them over 20 deep"),
@@ -273,3 +273,29 @@ def test_a_damaged_or_newer_record_is_named(experiment):
         record.path.write_text(content)
         with pytest.raises(lx.InputError, match=f"{record.path.name}.*{message}"):
             run("e.yaml")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("max_vocab: 30.000", "ambiguous"),
+        ("shift: [1,5, 2,5]", "may be decimal"),
+        ("shift: 1,5", "no comma"),
+        ("window: 2, 3", "in brackets"),
+        ("window:\t2", "not tabs"),
+        ("tasks: {task: pairs.csv, name: window}", "another name"),
+        ("tasks: {task: pairs.csv, restrict_vocab: 1,5}", "decimal comma"),
+    ],
+)
+def test_typing_that_could_be_misread_is_named(write, line, message):
+    with pytest.raises(lx.InputError, match=message):
+        lx.run_experiment(write("e.yaml", f"corpus: text.txt\nmethods: ppmi\n{line}"), workers=0)
+
+
+def test_any_case_is_taken_and_a_word_with_no_direction_fails_no_run(experiment, write):
+    write("more.txt", "alone\n" * 5)
+    row = {"method": "PPMI", "weights": "Harmonic", "corpus": [["text.txt", "more.txt"]]}
+    file = experiment(methods=[row], neighbours=["alone"], vocabulary="All")
+    (record,) = lx.run_experiment(file, workers=0).records
+    assert (record.error, record.neighbours) == (None, {"alone": []})
+    assert record.settings["weights"] == "harmonic"

@@ -74,12 +74,12 @@ def test_text_with_or_without_a_header(write, start):
     assert vectors.matrix.tolist() == [[1, 2], [3, 4], [5, 6]]
 
 
-@pytest.mark.parametrize("top", ["", "My vectors, 2024\n\n", "# dim 3\n", "3 3\n", "Title\n3 3\n"])
-@pytest.mark.parametrize("names", ["", "Word x y z", "word 0 1 2", "_ 0 1 2", "word 1 2 3"])
+@pytest.mark.parametrize("top", ["", "My vectors, 2024\n\n", "# dim 5\n"])
+@pytest.mark.parametrize("names", ["", "3 5", "Word v w x y z", "vocab 0 1 2 3 4", "_ 1 2 3 4 5"])
 @pytest.mark.parametrize("dialect", [" .", " ,", "\t.", "\t,", ",.", ",,", ";.", ";,", "|."])
 def test_vectors_as_spreadsheets_and_pandas_save_them(write, top, names, dialect):
     (separator, point), words = dialect, (",", '"', "1984")
-    matrix, file = [[0.5, -1, 2e-05], [3, 4.25, 5], [0, 1, 2]], io.StringIO()
+    matrix, file = [[0.5, -1, 2e-05, 0, 0], [3, 4.25, 5, 6, 7], [0, 1, 2, 3, 4]], io.StringIO()
     cells = [names.replace("_", "").split(" ")] * bool(names)
     for word, row in zip(words, matrix, strict=True):
         cells += [[word, *(str(x).replace(".", point) for x in row)], [""] * 4]
@@ -87,8 +87,28 @@ def test_vectors_as_spreadsheets_and_pandas_save_them(write, top, names, dialect
         file.writelines(separator.join(row) + "\r\n" for row in cells)
     else:
         csv.writer(file, delimiter=separator).writerows(cells)
-    vectors = lx.load(write("v", "\ufeff" + top.replace("3 3", f"3{separator}3") + file.getvalue()))
+    vectors = lx.load(write("v", "\ufeff" + top + file.getvalue()))
     assert (vectors.words, vectors.matrix.tolist()) == (words, np.float32(matrix).tolist())
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("word 0 1\nb 1 0\n", ("word", "b")),
+        ("2 5\nword 0 1 2 3 4\nb 1 0 0.5 1 1\n", ("word", "b")),
+        ("a,1,2\nb,3,4\n", ("a", "b")),
+        ("the, 1, 2, 3\n", ("the",)),
+        (",0\nthe,0.1\n", ("the",)),
+        ("\t0\t1\nthe\t1\t3\nwindows 7\t2\t4\n", ("the", "windows 7")),
+        (
+            "".join(f"w{n};1;2\n" for n in range(60)) + "x;0,5;1",
+            (*(f"w{n}" for n in range(60)), "x"),
+        ),
+    ],
+    ids=lambda value: repr(value[:20]),
+)
+def test_no_vector_is_taken_for_a_title_nor_a_title_for_a_vector(write, content, words):
+    assert lx.load(write("v", content)).words == words
 
 
 def test_text_with_bare_carriage_returns(write):
@@ -111,6 +131,10 @@ def test_of_a_repeated_word_the_first_is_kept(write):
         ("word,x,y\na,1,2\nb,3,,\nc,5,6\n", "line 3"),
         ("word,x,y\na,1,2\nb,c,3,4\nc,5,6\n", "line 3"),
         ("", "no vectors"),
+        *[(f"the {row}\nof 1 2 3\n", "line 1") for row in ["0.4", "−0.1 −0.2 0.3", "Infinity x x"]],
+        (",0,1,2\nthe,,,\nof,1,2,3\n", "line 2"),
+        ("the\t0.1,0.2,0.3\nof\t0.4,0.5,0.6\n", "one kind of separator"),
+        ("0,1,2,3,4\n0.5,1,2,3,4\n", "no column of words"),
         ("a 1 2\nb nan 1\n", "NaN"),
         (b"2 2\na " + bytes(8) + b"\nb " + bytes(5), "breaks off"),
         (b"\xba\x16\x4f\x2f\x0c\0\0\0", "less than its fastText header"),

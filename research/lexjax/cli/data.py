@@ -1,5 +1,6 @@
 """`lexjax data`."""
 
+import contextlib
 import shutil
 from typing import Annotated, Literal
 
@@ -31,7 +32,8 @@ def data(
         if names not in folders:
             raise InputError("`lexjax data clean` takes no names, or only the word trained.")
         for folder in folders[names]:
-            shutil.rmtree(folder, ignore_errors=True)
+            with contextlib.suppress(FileNotFoundError):
+                shutil.rmtree(folder)
             print(f"Deleted {folder}")
         return
     if action == "words":

@@ -17,7 +17,7 @@ import tyro
 import lexjax
 from lexjax.cli import data, documents, evaluate, matrices, report, runs, train, vectors
 from lexjax.errors import LexjaxError
-from lexjax.files import compiled_folder
+from lexjax.files import cache_folder, compiled_folder
 
 _GROUPS = {
     "train": "Train word vectors on a corpus and save them.",
@@ -75,6 +75,7 @@ def _start_quickly() -> None:
 def _dispatch(prog: str, about: str | None, commands: Mapping[str, Any], words: list[str]) -> None:
     """Builds the parser of the command named first; only help and errors need them all."""
     config = (tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff)
+    words = [word.lower() for word in words[:1]] + words[1:]
     if not words or words[0] not in commands:
         listed = {name: _heading(name) if name in _GROUPS else c for name, c in commands.items()}
         tyro.extras.subcommand_cli_from_dict(
@@ -111,7 +112,8 @@ def plain_messages() -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except (LexjaxError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        is_cache = str(getattr(error, "filename", "")).startswith(str(cache_folder()))
+        print(f"error: {error}" + ". Set LEXJAX_CACHE elsewhere." * is_cache, file=sys.stderr)
         sys.exit(1)
     except MemoryError:
         print("error: Out of memory. Give it more, or lower max_vocab or limit.", file=sys.stderr)

@@ -12,20 +12,20 @@ from lexjax.files import read_text, text_blocks
 
 MAX_TABLE_CHARS = 1 << 28
 MAX_RECORD_CHARS = 1 << 27
-_HEADER_LINES = 100  # How far down the header may be.
+HEADER_LINES = 100  # How far down the header may be.
 _RATED = re.compile(r"[,\t;|] *[-+]?[\d.]+ *(?:[,\t;|]|$)")
 Rows = Iterator[tuple[int, list[str]]]
 
 
 def read_table(
-    lines: Iterator[str], name: str, column: str, ahead: int = _HEADER_LINES
+    lines: Iterator[str], name: str, column: str, ahead: int = HEADER_LINES
 ) -> tuple[list[str], Rows]:
     """The header, which is the first line with `column`; and each row's line number and cells.
 
     The first `ahead` lines decide whether a tab-separated file is quoted.
     """
     head = list(itertools.islice(lines, ahead))
-    skipped, separator, header = _header_with(head[:_HEADER_LINES], name, column)
+    skipped, separator, header = _header_with(head[:HEADER_LINES], name, column)
     body = head[skipped:]
     has_bare_quotes = separator == "\t" and _has_bare_quotes(body, len(head) < ahead)
     reader = csv.reader(
@@ -57,7 +57,7 @@ def read_table(
 
 def top_lines(path: Path) -> list[str]:
     """Those among which a header may be."""
-    return next(text_blocks(path), "").split("\n", _HEADER_LINES)[:_HEADER_LINES]
+    return next(text_blocks(path), "").split("\n", HEADER_LINES)[:HEADER_LINES]
 
 
 def find_header(
@@ -83,7 +83,7 @@ def read_columns(
     lines = read_text(path, MAX_TABLE_CHARS).split("\n")
     wanted = [[name] for name in names]
     # A title may be one of the names, so the header is the first line that has them all.
-    top = next((n for n, one in enumerate(lines[:_HEADER_LINES]) if find_header([one], wanted)), -1)
+    top = next((n for n, one in enumerate(lines[:HEADER_LINES]) if find_header([one], wanted)), -1)
     if top < 0:
         raise InputError(
             f"{path} has no header with the columns {', '.join(names)}. Add one, or set "

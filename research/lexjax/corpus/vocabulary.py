@@ -10,8 +10,8 @@ import regex
 from jaxtyping import Float, Int
 
 from lexjax.corpus.settings import CorpusSettings
+from lexjax.corpus.word_lists import read_words
 from lexjax.errors import InputError, NotFoundError
-from lexjax.files import read_text
 
 _ENGLISH_STOP_WORDS = """
     a about after all also am an and any are as at be because been before being between both but by
@@ -60,7 +60,7 @@ def read_stop_words(stop_words: str | tuple[str, ...] | None) -> tuple[str, ...]
         raise NotFoundError(
             f"stop_words={stop_words!r} is not a file. Give 'english', a file of words or a list."
         )
-    return tuple(regex.findall(r'[^\s,;"]+', read_text(path)))
+    return read_words(path)
 
 
 def choose_words(

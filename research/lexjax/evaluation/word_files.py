@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lexjax.corpus.sheets import Row, Sheet
+from lexjax.corpus.tables import HEADER_LINES
 from lexjax.errors import InputError
 from lexjax.evaluation.analogy import AnalogyTask, Question
 from lexjax.evaluation.similarity import SimilarityTask
@@ -109,7 +110,7 @@ def _rating_column(sheet: Sheet, header: Row) -> int:
 
 
 def _analogy_header(sheet: Sheet) -> Row | None:
-    headers = (row for row in sheet.rows[:20] if len(_columns(row, _WORD)) == 4)
+    headers = (row for row in sheet.rows[:HEADER_LINES] if len(_columns(row, _WORD)) == 4)
     return next((row for row in headers if not row.section), None)
 
 

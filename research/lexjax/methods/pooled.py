@@ -10,8 +10,8 @@ from jaxtyping import Float
 from lexjax import fingerprint
 from lexjax.corpus import cache
 from lexjax.corpus.corpus import Corpus
+from lexjax.corpus.word_lists import read_words
 from lexjax.errors import InputError
-from lexjax.files import read_text
 from lexjax.methods.settings import PooledSettings, PoolingSettings
 from lexjax.models.loading import load, load_network, reference_to
 from lexjax.models.sources import deciding_files, is_checkpoint
@@ -32,14 +32,8 @@ class Pooled(PooledSettings, ClosedForm):
         else:
             layers = range(min(self.depth, network.last_layer) + 1)
             files = list(map(fingerprint.of_file, deciding_files(self.pretrained)))
-            deciding = [
-                fingerprint.of_class(type(self)),
-                files,
-                words,
-                self.examples,
-                layers.stop,
-                seed,
-            ]
+            code = fingerprint.of_class(type(self))
+            deciding = [code, files, words, self.examples, layers.stop, seed]
             matrix = cache.shared(
                 corpus.folder / f"layers-{fingerprint.of_values(deciding)}",
                 lambda folder: np.load(folder / "layers.npy", "r"),
@@ -60,7 +54,7 @@ def listed_words(settings: PoolingSettings, corpus: Corpus) -> Sequence[str]:
         return corpus.vocabulary.words[: settings.words]
     listed = settings.words
     if isinstance(listed, str):
-        listed = tuple(read_text(Path(listed).expanduser()).split())
+        listed = read_words(Path(listed))
     if not listed:
         raise InputError(
             "words is an empty list. Name some, or give how many of the most frequent."

@@ -22,15 +22,15 @@ class Difference(NamedTuple):
 
 def difference(
     results: Results,
-    first: Mapping[str, Any],
-    second: Mapping[str, Any],
+    first: str | Mapping[str, Any],
+    second: str | Mapping[str, Any],
     tasks: str | Sequence[str],
     second_tasks: str | Sequence[str] | None = None,
 ) -> Difference:
     """The first row's mean over those tasks, less the second's.
 
-    A row is picked by its `name` and any of its settings. `second_tasks` are the same items under
-    another protocol.
+    A row is picked by its name, or a mapping of `name` or any settings. `second_tasks` are the same
+    items under another protocol.
     """
     ours, theirs = ([t] if isinstance(t, str) else t for t in (tasks, second_tasks or tasks))
     sides = (_runs(results, first, ours), ours), (_runs(results, second, theirs), theirs)
@@ -50,11 +50,14 @@ def difference(
     )
 
 
-def _runs(results: Results, wanted: Mapping[str, Any], tasks: Sequence[str]) -> list[Record]:
+def _runs(results: Results, row: str | Mapping[str, Any], tasks: Sequence[str]) -> list[Record]:
+    wanted = {"name": row} if isinstance(row, str) else row
+
     def facts(record: Record) -> dict[str, Any]:
         run = record.run
         return record.settings | {
             "name": results.name(record),
+            "method": run.method,
             "corpus": run.corpus,
             "devices": run.devices,
         }

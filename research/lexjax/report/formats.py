@@ -184,6 +184,8 @@ def neighbour_lists(results: Results) -> str:
         found = [(row.label, row.finished[0].neighbours.get(word)) for row in rows]
         if lines := [[f"  {label}", ", ".join(near)] for label, near in found if near]:
             parts.append(f"Nearest to {printable(word)}:\n{align(lines)}")
+        else:
+            parts.append(f"No row has a vector for {word!r}.")
     return "\n\n".join(parts)
 
 

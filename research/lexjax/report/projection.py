@@ -40,6 +40,7 @@ def lay_out_map(vectors: Vectors, settings: MapSettings, usual_top: int) -> Map:
     top = usual_top * (not named) if settings.top is None else settings.top
     others = [*(word for found in near for word, _ in found), *vectors.words[:top]]
     words = list(dict.fromkeys(named + others))
+    vectors.rows_of(named)  # An unknown word is the likelier fault.
     if not 3 <= len(words) <= MAX_WORDS:
         raise InputError(f"A map shows 3 to {MAX_WORDS:,} words, not {len(words):,}.")
     own = Vectors(words, vectors.rows_of(words))

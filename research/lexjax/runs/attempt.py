@@ -107,7 +107,8 @@ class Attempt:
             arrays[f"{summary['key']}.outcomes"] = outcomes.astype(np.float32)
             arrays[f"{summary['key']}.influences"] = influences.astype(np.float32)
         for word in order.neighbours:
-            found = vectors.most_similar(word, topn=_NEIGHBOURS) if word in vectors else []
+            has_direction = word in vectors and vectors[word].any()
+            found = vectors.most_similar(word, topn=_NEIGHBOURS) if has_direction else []
             record.neighbours[word] = [neighbour for neighbour, _ in found]
         record.status, record.error, first = status, None, order.columns[0].name
         record.curve = order.curve if is_new else record.curve

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import math
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -91,7 +92,8 @@ def read_experiment(file: PathLike, out: PathLike | None, corpus: PathLike | Non
         names: dict[str, str | None] = {}
         for (name, values, listed), words in zip(rows, lists, strict=True):
             run = resolver.run(values, listed)
-            names.setdefault(run.id, name)
+            if (first := names.setdefault(run.id, name)) != name and name:
+                warnings.warn(f"{name!r} is the same run as {first or run.method!r}.", stacklevel=2)
             order = Order(
                 run=run,
                 results=folder.absolute(),
@@ -123,7 +125,7 @@ def _rows(content: Mapping[str, Any]) -> list[_Row]:
 
     rows: list[_Row] = []
     for entry in entries:
-        name = str(entry.pop("name")) if "name" in entry else None
+        name = _word(entry.pop("name")) if "name" in entry else None
         if "vectors" in entry:
             check_names(entry, ["vectors", "name"])
         else:
@@ -150,7 +152,11 @@ def _rows(content: Mapping[str, Any]) -> list[_Row]:
 
 
 def _check_word_lists(key: str, values: Any) -> None:
-    words = [v for v in _listed(values) if isinstance(v, str) and v not in ("english", "documents")]
+    words = [
+        v
+        for v in _listed(values)
+        if isinstance(v, str) and v.lower() not in ("english", "documents")
+    ]
     if isinstance(values, list) and any(not Path(word).expanduser().is_file() for word in words):
         raise InputError(f"{key} lists values to vary. For one list of words, write [[a, b]].")
 
@@ -186,7 +192,7 @@ def _respelt(given: Mapping[str, Any]) -> dict[str, Any]:
 
 def _word(value: object) -> str:
     if type(value) not in (str, int):
-        raise InputError(f"One of the neighbours reads as {value!r:.40}. Put it in quotes.")
+        raise InputError(f"A name or word reads as {value!r:.40}. Put it in quotes.")
     return str(value)
 
 

@@ -32,7 +32,8 @@ class Kind:
         if not (module and inside):
             raise InputError(
                 f"There is no method {name!r:.60}.{did_you_mean(name.lower()[:60], SHORT_NAMES)} "
-                f"Give one of {', '.join(SHORT_NAMES)}, or your own as package.module:Class."
+                f"Give one of {', '.join(SHORT_NAMES)}, or your own as package.module:Class. "
+                "In a file, several go in brackets."
             )
         return cls(f"{module}:{inside}")
 

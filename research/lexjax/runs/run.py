@@ -143,7 +143,9 @@ class Resolver:
     def named_word_list(self, vocabulary: object) -> WordList:
         """From what a file gives as its `vocabulary`."""
         if not isinstance(vocabulary, dict):
-            return self.word_list(None if vocabulary == "all" else {"corpus": vocabulary})
+            return self.word_list(
+                None if str(vocabulary).lower() == "all" else {"corpus": vocabulary}
+            )
         check_names(vocabulary, ["corpus", "vectors", *CorpusSettings.names()])
         return self.word_list(vocabulary)
 

@@ -18,9 +18,12 @@ from lexjax.evaluation.task import Task
 from lexjax.evaluation.tasks import in_suite, load_task, task_files
 from lexjax.models.loading import load
 from lexjax.models.sources import deciding_files
+from lexjax.runs.kinds import BUILT_IN_SETTINGS
 from lexjax.runs.run import WordList
 from lexjax.settings import check_names
 from lexjax.vectors.vectors import Vectors
+
+_OTHER_COLUMNS = {"name", "method", "corpus", "seeds", "seconds", "status", *BUILT_IN_SETTINGS}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,10 +66,8 @@ def columns(tasks: Sequence[Any], protocol: Mapping[str, Any]) -> tuple[Column, 
         own = Protocol(**{**protocol, **rules})
         for member in members:
             name = member if given is None else f"{given}{f' {member}' * (len(members) > 1)}"
-            if name in found:
-                raise InputError(
-                    f"Two tasks are called {name!r}. Leave one out, or give it a name."
-                )
+            if name in found or name in _OTHER_COLUMNS:
+                raise InputError(f"Two columns would be called {name!r}. Give a task another name.")
             files = task_files(member) + (deciding_files(own.target) if own.target else [])
             data = fingerprint.of_values(list(map(fingerprint.of_file, files)))
             found[name] = Column(name, member, own, data, code)

@@ -112,14 +112,11 @@ def read_sweep(path: Path, run_cap: int | None = None, corpus: str | None = None
         if "methods" in content:
             raise InputError("This is an experiment. Run it with `lexjax run`.")
         check_names(content, [*_USED, *_FOR_WANDB_ALONE])
-        method = str(content["method"]).lower() if "method" in content else None
         search = _Search.from_mapping(
-            {"method": method, "run_cap": run_cap or content.get("run_cap")}
+            {"method": content.get("method"), "run_cap": run_cap or content.get("run_cap")}
         )
-        metric, hyperband = (
-            _section(content, *part)
-            for part in (("metric", Metric), ("early_terminate", Hyperband))
-        )
+        metric = _section(content, "metric", Metric)
+        hyperband = _section(content, "early_terminate", Hyperband)
         if metric and "goal" not in content["metric"]:
             raise InputError(
                 "metric has no goal, so wandb would minimize it. Add `goal: maximize`."
@@ -160,8 +157,7 @@ def _section(content: Mapping[str, Any], key: str, kind: type[Settings]) -> Any:
     with naming(key):
         if not isinstance(content[key], dict):
             raise InputError(f"Give a mapping with some of: {', '.join(kind.names())}.")
-        lowered = {k: str(v).lower() for k, v in content[key].items() if k in ("goal", "type")}
-        return kind.from_mapping(content[key] | lowered)
+        return kind.from_mapping(content[key])
 
 
 def _parameters(group: Any) -> Iterator[tuple[str, Distribution]]:

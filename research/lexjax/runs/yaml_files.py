@@ -1,5 +1,6 @@
 """Reading experiment and sweep files."""
 
+import itertools
 import re
 from pathlib import Path
 from typing import Any
@@ -22,8 +23,25 @@ class _Loader(yaml.SafeLoader):
         for key, _ in node.value:
             if (name := plain_name(key.value)) in seen:
                 raise _problem(key, f"{name!r:.60} is given twice. Keep one")
+            if node.flow_style and name.isdigit():
+                raise _problem(key, f"{name} is not a name. Write a decimal comma as a point")
             seen.add(name)
         return {plain_name(k): v for k, v in super().construct_mapping(node, deep).items()}
+
+    def construct_sequence(self, node: yaml.SequenceNode, deep: bool = False) -> list[Any]:
+        pairs = itertools.pairwise(item for item in node.value if item.tag.endswith(":int"))
+        gaps = {after.start_mark.index - before.end_mark.index for before, after in pairs}
+        if node.flow_style and len(node.value) > 3 and gaps == {1, 2}:
+            raise _problem(
+                node, "some of these commas may be decimal. Write a space after each, or a point"
+            )
+        return super().construct_sequence(node, deep)
+
+
+def _fraction(loader: Any, node: Any) -> float:
+    if re.fullmatch(r"[1-9]\d{0,2}\.000", node.value):
+        raise _problem(node, f"{node.value} is ambiguous. Write it without the point")
+    return loader.construct_yaml_float(node)
 
 
 def _decimal(loader: Any, node: Any) -> int:
@@ -39,6 +57,7 @@ _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
 )
 _Loader.add_implicit_resolver("tag:yaml.org,2002:null", re.compile("^(None|none)$"), "Nn")
+_Loader.add_constructor("tag:yaml.org,2002:float", _fraction)
 _Loader.add_constructor("tag:yaml.org,2002:int", _decimal)
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
@@ -55,7 +74,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         place = f"{path}, line {mark.line + 1}" if mark else path
-        raise InputError(f"{place}: {error.problem}.") from None
+        fix = " Use spaces, not tabs." * ("'\\t'" in str(error.problem))
+        raise InputError(f"{place}: {error.problem}.{fix}") from None
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise InputError(f"{path} cannot be read as YAML ({error!s:.100}).") from None
     if not isinstance(content, dict):

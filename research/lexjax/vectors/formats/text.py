@@ -35,6 +35,10 @@ def read(head: bytes, stream: IO[bytes], name: str, reading: Reading) -> tuple[l
     if not (dialect := find_dialect(top[:_TOP_LINES])):
         return collect([], None, name, reading)
     check_dim(dialect.dim, name)
+    if cells_of(top[dialect.titles], dialect.separator) == [
+        b"%d" % n for n in range(max(5, dialect.dim + 1))
+    ]:
+        raise InputError(f"{name} has no column of words. Put each row's word before its numbers.")
 
     def parse(batch: tuple[int, list[bytes]]) -> Block:
         try:
@@ -43,7 +47,8 @@ def read(head: bytes, stream: IO[bytes], name: str, reading: Reading) -> tuple[l
             number, line = _first_bad(*batch, dialect)
             raise InputError(
                 f"{name}, line {number} is not a word and {dialect.dim} numbers: "
-                f"{line[:100].decode(errors='replace')!r:.60}. Mend or remove it."
+                f"{line[:100].decode(errors='replace')!r:.60}. Mend or remove it, or put one "
+                "kind of separator between all cells."
             ) from None
 
     rest = itertools.chain([top[dialect.titles :]], batches)
@@ -98,7 +103,7 @@ def _parse(lines: list[bytes], dialect: Dialect) -> Block:
             raise ValueError
         words[row], is_number[ends[row] : ends[row + 1] - dim] = b" ".join(parts), False
     numbers = fields.filter(is_number)
-    if dialect.has_decimal_commas:
+    if dialect.may_have_decimal_commas:
         numbers = pc.replace_substring(numbers, ",", ".")
     return words, numbers.cast(pa.float32()).to_numpy().reshape(-1, dim)
 
