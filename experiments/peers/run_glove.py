@@ -10,7 +10,8 @@ from pathlib import Path
 
 
 def main(text: str, out: str, seed: str, job: str, epochs: str = "15") -> None:
-    folder = Path(out).absolute().parent
+    text, folder = Path(text).absolute(), Path(f"{out}-work").absolute()
+    folder.mkdir()
     programs = Path(os.environ["GLOVE_PROGRAMS"]).absolute()
 
     def run(command: str, source: str = os.devnull, result: str = os.devnull) -> None:

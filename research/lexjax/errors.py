@@ -37,6 +37,20 @@ def naming(place: object) -> Iterator[None]:
         raise type(error)(f"{place}: {error}") from error
 
 
+@contextlib.contextmanager
+def naming_memory() -> Iterator[None]:
+    """Turns running out of memory, on the device or the host, into a message."""
+    try:
+        yield
+    except (RuntimeError, MemoryError, ValueError) as error:
+        if not isinstance(error, MemoryError) and "RESOURCE_EXHAUSTED" not in str(error):
+            raise
+        raise InputError(
+            f"Out of memory ({str(error).partition(chr(10))[0]:.120}). Lower dim, max_vocab or "
+            "batch_size (for counts, window), or train fewer runs together."
+        ) from error
+
+
 def check_listed(given: object, plural: str) -> None:
     """A lone string would be taken letter by letter."""
     if isinstance(given, str):

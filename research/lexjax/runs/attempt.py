@@ -10,24 +10,23 @@ import time
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from lexjax import fingerprint
 from lexjax.corpus.corpus import Corpus
-from lexjax.errors import DivergedError, InputError, LexjaxError
+from lexjax.errors import DivergedError, InputError, LexjaxError, naming_memory
 from lexjax.models.loading import load
 from lexjax.runs.kinds import Kind
 from lexjax.runs.order import Curve, Order
 from lexjax.runs.record import Record, Status
 from lexjax.runs.scoring import score
-from lexjax.training.hardware import Hardware, naming_memory
-from lexjax.training.method import ClosedForm
-from lexjax.training.ongoing import Training
-from lexjax.training.train import solve
 from lexjax.vectors.matrices import values_of
 from lexjax.vectors.vectors import Vectors
+
+if TYPE_CHECKING:
+    from lexjax.training.ongoing import Training
 
 _NEIGHBOURS = 6
 _corpus = functools.lru_cache(maxsize=2)(Corpus.open)
@@ -51,6 +50,12 @@ class Attempt:
             self._begin()
 
     def _begin(self) -> None:
+        # Scoring stored vectors needs no JAX.
+        from lexjax.training.hardware import Hardware
+        from lexjax.training.method import ClosedForm
+        from lexjax.training.ongoing import Training
+        from lexjax.training.train import solve
+
         order, run = self.order, self.order.run
         assert run.method and order.corpus
         method = _loaded(Kind(run.method), run.code)(**run.settings | order.automatic)

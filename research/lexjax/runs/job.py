@@ -38,14 +38,14 @@ def carry_out(job: Job) -> None:
 
 
 def _train(attempts: Sequence["Attempt"]) -> None:
-    from lexjax.training.ongoing import advance
-
     groups: dict[Any, list[Attempt]] = collections.defaultdict(list)
     for attempt in attempts:
         attempt.begin()
         if attempt.training:
             groups[len(attempts) > 1 and attempt.training.shape].append(attempt)
     for group in groups.values():
+        from lexjax.training.ongoing import advance
+
         for _ in advance([attempt.training for attempt in group if attempt.training]):
             # Those that have ended ride along, which saves compiling for a smaller group.
             for attempt in (attempt for attempt in group if not attempt.is_over):

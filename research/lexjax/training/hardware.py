@@ -1,11 +1,10 @@
 """What a run trains on."""
 
-import contextlib
 import dataclasses
 import math
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -136,17 +135,3 @@ def check_memory(needed: int, fix: str, platform: str | None = None) -> None:
         raise InputError(
             f"The tables need {needed / 1e9:.1f} GB, and this machine has {memory / 1e9:.1f}. {fix}"
         )
-
-
-@contextlib.contextmanager
-def naming_memory() -> Iterator[None]:
-    """Turns running out of memory, on the device or the host, into a message."""
-    try:
-        yield
-    except (jax.errors.JaxRuntimeError, MemoryError, ValueError) as error:
-        if not isinstance(error, MemoryError) and "RESOURCE_EXHAUSTED" not in str(error):
-            raise
-        raise InputError(
-            f"Out of memory ({str(error).partition(chr(10))[0]:.120}). Lower dim, max_vocab or "
-            "batch_size (for counts, window), or train fewer runs together."
-        ) from error

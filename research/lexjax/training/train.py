@@ -12,10 +12,10 @@ import numpy as np
 from lexjax.corpus import cache
 from lexjax.corpus.corpus import Corpus
 from lexjax.corpus.loading import Source, load_corpus, load_like
-from lexjax.errors import InputError
+from lexjax.errors import InputError, naming_memory
 from lexjax.files import PathLike
 from lexjax.settings import CHECKPOINT_SECONDS, MAX_SEED, check_range
-from lexjax.training.hardware import Hardware, naming_memory
+from lexjax.training.hardware import Hardware
 from lexjax.training.method import ClosedForm, Method
 from lexjax.training.ongoing import Training, advance
 from lexjax.training.packaging import package
