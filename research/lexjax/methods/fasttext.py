@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import jax.numpy as jnp
 import numpy as np
+import scipy.linalg  # noqa: F401  JAX takes LAPACK from it, whose threads the loop limits.
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 from scipy import sparse
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from lexjax.threads import map_ahead
 from lexjax.training.hardware import readers
@@ -61,7 +62,11 @@ def train_rounds(
     rounds = range(starts[0].round, plan.rounds)
     del starts  # Under vmap or on a mesh, they are a spare copy of the state.
     jobs = itertools.product(rounds, team.replicas, zip(plans, seeds, strict=True))
-    with contextlib.closing(team), contextlib.closing(map_ahead(read, jobs, readers())) as parts:
+    with (
+        contextlib.closing(team),
+        contextlib.closing(map_ahead(read, jobs, readers())) as parts,
+        threadpool_limits(1, "blas"),  # After a merge's LAPACK call, idle threads would spin.
+    ):
         for round in rounds:
             dealt = [stack([next(parts) for _ in plans]) for _ in team.replicas]
             state, losses, counts = team.train(method, state, data, dealt, traced_seeds, round)
@@ -73,6 +78,7 @@ def train_rounds(
                 Snapshot(own, round + 1, int(taken), _mean(total, count))
                 for own, taken, total, count in zip(states, steps, totals, examples, strict=True)
             ]
+        jax.block_until_ready(state)
 
 
 def _mean(total: float, examples: float) -> float:
