@@ -52,11 +52,6 @@ CASES = {
         lexjax(f"train sgns --dim 100 {STANDARD}", SHORT_LINES, seeds=1),
         Side("gensim", "sgns 100", SHORT_LINES),
     ),
-    "hierarchical": Case(
-        "Skip-gram, hierarchical softmax, 1 epoch",
-        lexjax("train sgns --objective hierarchical --subsample 1e-3 --epochs 1", seeds=1),
-        Side("gensim", "hierarchical 100", LONG_LINES),
-    ),
     "analogies": Case(
         "Scoring Google analogies, all words",
         lexjax("analogies", seeds=2),

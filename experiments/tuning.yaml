@@ -1,4 +1,4 @@
-# Which settings should each method take to the leaderboard? Each gets eight, its defaults among them.
+# Which settings suit each method? Each gets eight, its defaults among them.
 # `lexjax run experiments/tuning.yaml` writes results/tuning/.
 corpus: wiki8
 dim: 100
