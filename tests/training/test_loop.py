@@ -110,7 +110,10 @@ def test_replicas_on_a_mesh_lower_for_accelerators(corpus, platform):
         ends = teams._train_replicas(mesh, method, state, data, parts, *rest)
         return teams._merge_replicas(mesh, method, state, ends, data, np.float32(0))
 
-    parts = jax.tree.map(lambda array: np.stack([array] * 4), part)
+    dealt = jax.NamedSharding(mesh, jax.P(AXIS))
+    parts = jax.tree.map(
+        lambda x: jax.ShapeDtypeStruct((4, *x.shape), x.dtype, sharding=dealt), part
+    )
     exported = jax.export.export(jax.jit(a_round), platforms=[platform])(method, state, data, parts)
     assert (exported.nr_devices, "all_reduce" in exported.mlir_module()) == (4, True)
 

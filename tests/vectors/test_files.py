@@ -134,6 +134,7 @@ def test_of_a_repeated_word_the_first_is_kept(write):
         *[(f"the {row}\nof 1 2 3\n", "line 1") for row in ["0.4", "−0.1 −0.2 0.3", "Infinity x x"]],
         (",0,1,2\nthe,,,\nof,1,2,3\n", "line 2"),
         ("the\t0.1,0.2,0.3\nof\t0.4,0.5,0.6\n", "one kind of separator"),
+        ("x,y,z\n0.5,1,2\n-1.5,3,4\n", "no column of words"),
         ("0,1,2,3,4\n0.5,1,2,3,4\n", "no column of words"),
         ("a 1 2\nb nan 1\n", "NaN"),
         (b"2 2\na " + bytes(8) + b"\nb " + bytes(5), "breaks off"),

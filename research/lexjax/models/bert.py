@@ -10,7 +10,7 @@ import safetensors
 from lexjax.errors import InputError, LexjaxError, NotFoundError
 from lexjax.files import PathLike, damaged, read_text
 from lexjax.models.network import Network
-from lexjax.models.sources import CONFIG, WEIGHTS, checkpoint_file, deciding_files
+from lexjax.models.sources import CONFIG, WEIGHTS, checkpoint_file
 from lexjax.models.spelling import WordPieces
 from lexjax.models.transformer import Shape, Transformer
 
@@ -27,7 +27,6 @@ _SIZES = {
 
 def read_bert(name: PathLike) -> Network:
     shape = _shape(name)
-    deciding_files(name)  # A later run may have no network.
     try:
         spelling = _spelling(name)
         pieces = spelling.pieces

@@ -33,10 +33,14 @@ def checkpoint_file(name: PathLike, file: str) -> Path | None:
     repository = os.fspath(name).removeprefix("hf:")
     try:
         cached = hub.try_to_load_from_cache(repository, file)
+        for other in _OF_A_TOKENIZER if cached is None and file == WEIGHTS else ():
+            checkpoint_file(name, other)  # An experiment hashes them, and may have no network.
         cached = hub.hf_hub_download(repository, file) if cached is None else cached
         return Path(cached) if isinstance(cached, str) else None
     except hub.errors.RemoteEntryNotFoundError:
         return None
+    except NotFoundError:
+        raise
     except Exception as error:  # Its HTTP client has errors of its own.
         raise NotFoundError(
             f"Could not download {file} of {repository} ({type(error).__name__}). Check the name "

@@ -66,6 +66,13 @@ def find_dialect(lines: Sequence[bytes]) -> Dialect | None:
     return Dialect(separator, dim, commas, filled[first][0], promised)
 
 
+def lacks_words(lines: Sequence[bytes], dialect: Dialect) -> bool:
+    """Whether a table's first column is mostly fractions."""
+    firsts = [cells[0] for line in lines if (cells := cells_of(line, dialect.separator))]
+    fractions = sum(map(bool, map(_FRACTION.fullmatch, firsts)))
+    return dialect.separator != b" " and 2 * fractions >= len(firsts)
+
+
 def _width(cells: Sequence[bytes]) -> int:
     """How many numbers end the row, after its word."""
     return len(list(itertools.takewhile(NUMBER.fullmatch, cells[:0:-1])))

@@ -10,7 +10,14 @@ import pyarrow.compute as pc
 
 from lexjax.errors import InputError
 from lexjax.threads import map_ahead
-from lexjax.vectors.formats.dialects import NUMBER, Dialect, cells_of, find_dialect, is_blank
+from lexjax.vectors.formats.dialects import (
+    NUMBER,
+    Dialect,
+    cells_of,
+    find_dialect,
+    is_blank,
+    lacks_words,
+)
 from lexjax.vectors.formats.rows import Block, Rows, check_dim, collect
 from lexjax.vectors.formats.settings import Reading
 
@@ -35,9 +42,7 @@ def read(head: bytes, stream: IO[bytes], name: str, reading: Reading) -> tuple[l
     if not (dialect := find_dialect(top[:_TOP_LINES])):
         return collect([], None, name, reading)
     check_dim(dialect.dim, name)
-    if cells_of(top[dialect.titles], dialect.separator) == [
-        b"%d" % n for n in range(max(5, dialect.dim + 1))
-    ]:
+    if lacks_words(top[dialect.titles : _TOP_LINES], dialect):
         raise InputError(f"{name} has no column of words. Put each row's word before its numbers.")
 
     def parse(batch: tuple[int, list[bytes]]) -> Block:
@@ -47,8 +52,8 @@ def read(head: bytes, stream: IO[bytes], name: str, reading: Reading) -> tuple[l
             number, line = _first_bad(*batch, dialect)
             raise InputError(
                 f"{name}, line {number} is not a word and {dialect.dim} numbers: "
-                f"{line[:100].decode(errors='replace')!r:.60}. Mend or remove it, or put one "
-                "kind of separator between all cells."
+                f"{line[:100].decode(errors='replace')!r:.60}. Each line needs its word first, "
+                "and one kind of separator between all cells."
             ) from None
 
     rest = itertools.chain([top[dialect.titles :]], batches)
