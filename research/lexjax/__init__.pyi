@@ -30,6 +30,7 @@ from .methods.mlm import MaskedLM as MaskedLM
 from .methods.objective import Objective as Objective
 from .methods.pooled import Pooled as Pooled
 from .methods.ppmi import PPMI as PPMI
+from .methods.presets import preset as preset
 from .methods.sgns import SGNS as SGNS
 from .methods.svd import SVD as SVD
 from .models.classifier import Classifier as Classifier

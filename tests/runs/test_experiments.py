@@ -9,9 +9,11 @@ import numpy as np
 import pytest
 
 import lexjax as lx
+from lexjax.cli import train as train_command
 from lexjax.cli.main import main
 from lexjax.files import trained_folder
 from lexjax.methods import svd
+from lexjax.methods.presets import PRESETS
 from lexjax.runs import attempt
 from lexjax.runs.experiment import read_experiment
 from lexjax.training import loop
@@ -299,3 +301,15 @@ def test_any_case_is_taken_and_a_word_with_no_direction_fails_no_run(experiment,
     (record,) = lx.run_experiment(file, workers=0).records
     assert (record.error, record.neighbours) == (None, {"alone": []})
     assert record.settings["weights"] == "harmonic"
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_a_preset_is_one_method_through_every_interface(experiment, monkeypatch, name):
+    expected = vars(lx.preset(name, dim=8, epochs=2))
+    file = experiment(methods=[{"method": name, "epochs": 2}], dim=8)
+    read = read_experiment(file, None, None)
+    assert (read.orders[0].run.settings, [*read.index.names.values()]) == (expected, [name])
+    trained = []
+    monkeypatch.setattr(train_command, "_train", lambda *given: trained.append(vars(given[2])))
+    main(["train", name, "--corpus", "text.txt", "--out", "out", "--dim", "8", "--epochs", "2"])
+    assert trained == [expected]

@@ -3,7 +3,7 @@
 import dataclasses
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ import lexjax as lx
 from lexjax.cli.text import NewText, Places, corpus_files
 from lexjax.extras import require
 from lexjax.files import trained_folder
+from lexjax.methods.presets import PRESETS
 from lexjax.methods.settings import SETTINGS, SHORT_NAMES
 from lexjax.settings import CHECKPOINT_SECONDS, Settings
 from lexjax.vectors.formats.settings import Format
@@ -83,17 +84,24 @@ def _train(name: str, run: Run, settings: Settings, text: NewText) -> None:
         print(f"Saved {len(vectors):,} words of dim {vectors.dim} to {out}", file=sys.stderr)
 
 
-def _command(name: str, settings_class: Any) -> Callable[..., None]:
+def _command(short: str, defaults: Mapping[str, Any] = {}, about: str = "") -> Callable[..., None]:
+    name = SHORT_NAMES[short]
+    kind: Any = SETTINGS[name]
+    default_method, default_text = kind(**defaults), NewText()
+
     # Settings take True or False rather than being switches, as that is how sweeps pass them.
     def command(
         run: Run,
-        method: tyro.conf.FlagConversionOff[settings_class],
-        text: tyro.conf.FlagConversionOff[NewText],
+        method: tyro.conf.FlagConversionOff[kind] = default_method,
+        text: tyro.conf.FlagConversionOff[NewText] = default_text,
     ) -> None:
         _train(name, run, method, text)
 
-    command.__doc__ = settings_class.__doc__
+    command.__doc__ = about or kind.__doc__
     return command
 
 
-COMMANDS = {short: _command(name, SETTINGS[name]) for short, name in SHORT_NAMES.items()}
+COMMANDS = {short: _command(short) for short in SHORT_NAMES} | {
+    name: _command(short, settings, f"A preset: {short}, with the best settings that we found.")
+    for name, (short, settings) in PRESETS.items()
+}

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from lexjax.errors import InputError, naming
 from lexjax.evaluation.score import DEFAULT_TASKS, Protocol
 from lexjax.files import PathLike
+from lexjax.methods.presets import PRESETS
 from lexjax.runs.dispatch import dispatching
 from lexjax.runs.kinds import Kind
 from lexjax.runs.launching import LaunchSettings
@@ -166,7 +167,10 @@ def _entries(content: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     for entry in _listed(content["method"], "methods") if "method" in content else ():
         entry = _respelt(entry) if isinstance(entry, dict) else {"method": entry}
         if "method" in entry:
-            yield from (entry | {"method": one} for one in _listed(entry["method"], "method"))
+            for one in _listed(entry["method"], "method"):
+                method, settings = PRESETS.get(str(one).lower(), (one, {}))
+                unset = {k: v for k, v in settings.items() if k not in content}
+                yield ({"name": one} if settings else {}) | unset | entry | {"method": method}
         elif "vectors" in entry:
             yield entry
         else:

@@ -1,0 +1,7 @@
+# How good are the presets that recipe-search.yaml chose, on tasks that did not choose them?
+# `lexjax run experiments/recipes.yaml` writes results/recipes/.
+corpus: wiki8
+devices: 2
+seeds: 3
+methods: [analogy, analogy-no-subwords, similarity]
+tasks: [{task: google, restrict_vocab: 30000}, ws353, simlex, men-test]
