@@ -13,6 +13,7 @@ from lexjax.cli.main import main
 from lexjax.corpus.settings import CorpusSettings, CountSettings
 from lexjax.datasets.catalogue import DATASETS
 from lexjax.evaluation.score import Protocol
+from lexjax.methods.presets import PRESETS
 from lexjax.report.map_settings import MapSettings
 from lexjax.runs.launching import LaunchSettings, SearchSettings
 from lexjax.vectors.formats.settings import Format, Reading
@@ -63,6 +64,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
         ),
         ("contextual.md", [*vars(lx.MaskedLM()), *vars(lx.ELMo()), *vars(lx.Pooled())]),
         ("vectors.md", [*Reading.names(), *typing.get_args(Format)]),
+        ("training.md", list(PRESETS)),
         ("maps.md", MapSettings.names()),
         ("data.md", list(DATASETS)),
     ],
