@@ -32,7 +32,8 @@ def embed_documents(
         encoder = load_encoder(vectors)
         # BERT splits words from punctuation, and lowers their case, in its own way.
         raw = {"split": "whitespace", "lowercase": False}
-        documents = _numbered(load_whole({"settings": raw}, texts, **corpus_settings))
+        chunks = _numbered(load_whole({"settings": raw}, texts, **corpus_settings))
+        documents = encoder.numbered(map(" ".join, chunks.sentences()))
     else:
         vectors = as_vectors(vectors)
         if pooling is None and "idf" in vectors.model:
