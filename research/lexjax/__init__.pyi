@@ -31,8 +31,10 @@ from .methods.objective import Objective as Objective
 from .methods.pooled import Pooled as Pooled
 from .methods.ppmi import PPMI as PPMI
 from .methods.presets import preset as preset
+from .methods.random import RandomVectors as RandomVectors
 from .methods.sgns import SGNS as SGNS
 from .methods.svd import SVD as SVD
+from .methods.tfidf import TfIdfVectors as TfIdfVectors
 from .models.classifier import Classifier as Classifier
 from .models.classifier import train_classifier as train_classifier
 from .models.documents import DocumentEmbedder as DocumentEmbedder

@@ -1,3 +1,4 @@
+import copy
 import dataclasses
 import functools
 import json
@@ -163,7 +164,9 @@ def test_contextual_rows_stand_beside_static_ones(
     trained, topic_lines, write, tmp_path, monkeypatch, capsys
 ):
     monkeypatch.chdir(tmp_path)
-    trained(MLM).save("mlm")
+    slow = copy.copy(trained(MLM))
+    slow.info = slow.info | {"seconds": {"training": 1000}}
+    slow.save("mlm")
     write("text.txt", "\n".join(map(" ".join, topic_lines())))
     write("pairs.csv", "a0,a1,9\nb0,b1,9\na0,b0,1\na1,b1,1\n")
     rows = ["ppmi", {"method": "pooled", "pretrained": "mlm", "layer": [0, 1], "examples": 5}]
@@ -173,6 +176,7 @@ def test_contextual_rows_stand_beside_static_ones(
     results = lx.run_experiment(file, workers=0, quiet=True)
     assert [record.value("pairs.csv") > 0.8 for record in results.records] == [True] * 3
     assert len(list(lx.load_corpus("text.txt").folder.glob("layers-*/"))) == 1
+    assert results.records[-1].time > 1000
     assert "score-by-layer" in {path.stem for path in lx.save_plots(results)}
     trained(ELMO).save("mlm")
     main(["run", str(file), "--dry-run"])

@@ -18,7 +18,7 @@ EXAMPLE = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)[0]
 exec(EXAMPLE, example := {"__name__": __name__})
 # The contextual ones are in test_contextual.py: they have no tables to train on from.
 STATIC = [name for name, settings in SETTINGS.items() if not issubclass(settings, PoolingSettings)]
-KINDS = [*(getattr(lx, name) for name in STATIC), example["Margin"]]
+KINDS = [*(getattr(lx, name) for name in STATIC if name != "RandomVectors"), example["Margin"]]
 
 
 def small(kind):
@@ -49,6 +49,14 @@ def trained(topic_lines):
 
 def test_the_example_is_short():
     assert len(EXAMPLE.splitlines()) < 100
+
+
+def test_random_vectors_follow_the_seed_and_not_the_text(topic_lines):
+    first, again, other = (
+        train(lx.RandomVectors(dim=400), topic_lines(), seed=seed) for seed in [1, 1, 2]
+    )
+    assert first.matrix.tobytes() == again.matrix.tobytes() != other.matrix.tobytes()
+    np.testing.assert_allclose(first.unit @ first.unit.T, np.eye(20), atol=0.25)
 
 
 @each_method

@@ -150,7 +150,7 @@ def test_plots_and_which_settings_mattered(folder, capsys):
     assert shares == pytest.approx({"dim": 1, "output": 0}, abs=0.02)
     main(["report", str(results.folder), "--plots", "png", "--out", str(results.folder / "t.md")])
     assert (results.folder / "t.md").read_text().startswith("### simlex")
-    names = {"score-by-dim", "score-by-output", "score-by-time", "curves", "importance"}
+    names = {"scores", "score-by-dim", "score-by-output", "score-by-time", "curves", "importance"}
     assert {path.stem for path in (results.folder / "plots").iterdir()} == names
     assert lx.results_table(results, "html").count("<img") == len(names)
 
@@ -174,3 +174,12 @@ def test_a_difference_is_welchs_when_the_seeds_decide(folder):
     results.records[0].vocabulary["hash"] = "another"
     with pytest.raises(lx.InputError, match="same items"):
         lx.difference(results, {"dim": 1}, {"dim": 2}, "simlex")
+
+
+def test_a_name_of_its_own_stands_for_a_rows_settings(folder):
+    named = [("small", {"dim": 5, "window": 1}, [0.1]), ("large", {"dim": 9, "window": 2}, [0.2])]
+    assert "dim" not in lx.results_table(lx.load_results(folder(named)))
+    results = lx.load_results(folder([*named, ("large", {"dim": 7, "window": 2}, [0.3])]))
+    (block,) = summarise(results)
+    assert [row.label for row in block.rows[:2]] == ["small", "large dim=9 window=2"]
+    assert "dim" in lx.results_table(results)

@@ -37,6 +37,27 @@ def test_lists_vary_and_shared_settings_go_to_the_methods_that_have_them(experim
     assert runs[0].settings["window"] == 5
 
 
+def test_a_row_may_take_only_some_of_the_tasks(experiment):
+    rows = [{"method": "ppmi", "tasks": "Other.csv"}, "tfidf"]
+    results = run(experiment(methods=rows, tasks=["pairs.csv", "other.csv"], seeds=2))
+    assert [list(r.scores) for r in results.records] == [["other.csv"], ["pairs.csv", "other.csv"]]
+    assert lx.results_table(results).count("n/a") == 1
+    twice = experiment(
+        methods=[rows[0], rows[0] | {"tasks": "pairs.csv"}], tasks=["pairs.csv", "other.csv"]
+    )
+    assert [len(order.columns) for order in read_experiment(twice, None, None).orders] == [2]
+    with pytest.raises(lx.InputError, match="csv', which the file's tasks do not name"):
+        run(experiment(methods=rows))
+
+
+def test_stored_vectors_show_the_time_that_they_took(experiment, royals):
+    royals.save("bare")
+    royals.info["seconds"] = {"training": 12.5}
+    royals.save("timed")
+    results = run(experiment(methods=[{"vectors": "timed"}, {"vectors": "bare"}]))
+    np.testing.assert_equal([record.time for record in results.records], [12.5, np.nan])
+
+
 def test_a_record_holds_what_train_and_evaluate_give(experiment):
     results = run(experiment(methods=[SGNS], seeds=[3]))
     (record,) = results.records

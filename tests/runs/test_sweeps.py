@@ -210,7 +210,7 @@ def test_rounding_and_the_logarithmic_bounds_of_log_uniform():
     assert mistaken.at(1) == math.exp(0.1)
 
 
-@pytest.mark.parametrize("name", SHORT_NAMES)
+@pytest.mark.parametrize("name", [name for name in SHORT_NAMES if name != "random"])
 def test_each_method_has_a_sweep_that_is_valid_at_both_bounds(name):
     shipped = read_sweep(SHIPPED / f"{name}.yaml")
     assert (shipped.fixed["method"], shipped.metric.name) == (name, "men-dev")

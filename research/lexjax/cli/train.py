@@ -14,7 +14,7 @@ from lexjax.cli.text import NewText, Places, corpus_files
 from lexjax.extras import require
 from lexjax.files import trained_folder
 from lexjax.methods.presets import PRESETS
-from lexjax.methods.settings import SETTINGS, SHORT_NAMES
+from lexjax.methods.settings import SETTINGS, SHORT_NAMES, UNFACTORISED
 from lexjax.settings import CHECKPOINT_SECONDS, Settings
 from lexjax.vectors.formats.settings import Format
 
@@ -47,17 +47,17 @@ class Run:
     """Show no progress."""
 
 
-def _train(name: str, run: Run, settings: Settings, text: NewText) -> None:
+def _train(short: str, run: Run, settings: Settings, text: NewText) -> None:
     from lexjax.training import hosts
     from lexjax.vectors.formats.exports import files_of, format_for
 
     out = run.out.expanduser()
     format = format_for(out, run.out_format)
-    if name == "PPMI" and format != "lexjax":
-        raise lx.InputError("PPMI's vectors are sparse, which only --out-format lexjax can hold.")
+    if short in UNFACTORISED and format != "lexjax":
+        raise lx.InputError("These vectors are sparse, which only --out-format lexjax can hold.")
     if format == "gensim":
         require("gensim", "sample")
-    if format != "lexjax" and name in ("FastText", "MaskedLM", "ELMo"):
+    if format != "lexjax" and short in ("fasttext", "mlm", "elmo"):
         warnings.warn(
             f"{format} holds the words' vectors only. A folder holds the model.", stacklevel=1
         )
@@ -66,7 +66,7 @@ def _train(name: str, run: Run, settings: Settings, text: NewText) -> None:
         raise lx.InputError("--hosts and --host need --coordinator. Give the first host's address.")
     is_first = run.coordinator is None or hosts.join(run.coordinator, run.hosts, run.host)
     vectors = lx.train(
-        getattr(lx, name)(**vars(settings)),
+        getattr(lx, SHORT_NAMES[short])(**vars(settings)),
         files,
         seed=run.seed,
         start=run.start,
@@ -85,8 +85,7 @@ def _train(name: str, run: Run, settings: Settings, text: NewText) -> None:
 
 
 def _command(short: str, defaults: Mapping[str, Any] = {}, about: str = "") -> Callable[..., None]:
-    name = SHORT_NAMES[short]
-    kind: Any = SETTINGS[name]
+    kind: Any = SETTINGS[SHORT_NAMES[short]]
     default_method, default_text = kind(**defaults), NewText()
 
     # Settings take True or False rather than being switches, as that is how sweeps pass them.
@@ -95,7 +94,7 @@ def _command(short: str, defaults: Mapping[str, Any] = {}, about: str = "") -> C
         method: tyro.conf.FlagConversionOff[kind] = default_method,
         text: tyro.conf.FlagConversionOff[NewText] = default_text,
     ) -> None:
-        _train(name, run, method, text)
+        _train(short, run, method, text)
 
     command.__doc__ = about or kind.__doc__
     return command

@@ -3,18 +3,22 @@
 import dataclasses
 import warnings
 from collections.abc import Callable, Sequence
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from lexjax.corpus.examples import Examples, Fold
+from lexjax.corpus.tokenizer import Tokenizer
 from lexjax.evaluation.lexicon import Lexicon
 from lexjax.evaluation.score import Protocol
-from lexjax.evaluation.sentences import for_texts, pooler_of
+from lexjax.evaluation.sentences import for_texts, pooler_of, vectorizer_of
 from lexjax.evaluation.task import AccuracyTask, Attempt
 from lexjax.extras import require
-from lexjax.vectors.matrices import Matrix
+from lexjax.vectors.matrices import Matrix, lengths
 from lexjax.vectors.vectors import Vectors
+
+if TYPE_CHECKING:
+    from lexjax.methods.documents import BagOfWords
 
 Labels = Sequence[str] | np.ndarray
 _STRENGTHS = 10.0 ** np.arange(-1, 4)  # A text's weight against the penalty, for rows of length 1.
@@ -37,6 +41,8 @@ class ClassificationTask(AccuracyTask):
         if protocol.classifier != "linear":
             frozen = protocol.classifier == "frozen"
             return self.by_network(for_texts(lexicon), frozen, lexicon.vectors.info.get("seed", 0))
+        if vectorizer := vectorizer_of(lexicon.vectors):
+            return self.by_counts(vectorizer)
         texts, folds = self.examples.texts, self.examples.folds
         features = pooler_of(lexicon, texts[folds[0].training] if len(folds) == 1 else texts)(texts)
 
@@ -53,6 +59,16 @@ class ClassificationTask(AccuracyTask):
         for fold in self.examples.folds:
             guesses[fold.test] = predict(fold)
         return Attempt((guesses == self.examples.labels)[tested].astype(float), guesses[tested])
+
+    def by_counts(self, vectorizer: "BagOfWords") -> Attempt:
+        words = list(map(Tokenizer(), self.examples.texts))
+
+        def predict(fold: Fold) -> Labels:
+            fitted = vectorizer.fit([words[number] for number in fold.training])
+            features = fitted.transform(words).matrix.astype(np.float32)
+            return self.linear(features / lengths(features[fold.training]).mean(), fold)
+
+        return self.by(predict)
 
     def by_network(self, vectors: Vectors | None, frozen: bool, seed: int) -> Attempt:
         require("flax", "contextual")

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import itertools
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -11,6 +12,7 @@ from jaxtyping import Bool
 
 from lexjax.corpus.sheets import as_number
 from lexjax.corpus.tables import read_columns
+from lexjax.corpus.tokenizer import Tokenizer
 from lexjax.errors import InputError
 from lexjax.evaluation.lexicon import Lexicon
 from lexjax.evaluation.score import Protocol
@@ -18,9 +20,11 @@ from lexjax.evaluation.similarity import SimilarityTask
 from lexjax.evaluation.task import Outcomes, Task
 from lexjax.files import read_text
 from lexjax.models.loading import load_encoder
+from lexjax.vectors import matrices
 from lexjax.vectors.vectors import Vectors
 
 if TYPE_CHECKING:
+    from lexjax.methods.documents import TfIdf
     from lexjax.vectors.documents import Pooler
 
 
@@ -35,8 +39,27 @@ class SentenceTask(SimilarityTask):
         return Task.answerable(self, lexicon)
 
     def outcomes(self, lexicon: Lexicon, protocol: Protocol) -> Outcomes:
-        cosines = pooler_of(lexicon, self.fitting).similarity(*zip(*self.pairs, strict=True))
+        sides = list(zip(*self.pairs, strict=True))
+        if vectorizer := vectorizer_of(lexicon.vectors):
+            # A word that only a pair has still says that its two texts are alike.
+            texts = dict.fromkeys(itertools.chain(self.fitting, *sides))
+            fitted = vectorizer.fit(map(Tokenizer(), texts))
+            left, right = (
+                matrices.unit(fitted.transform(map(Tokenizer(), side)).matrix) for side in sides
+            )
+            cosines = (left * right).sum(axis=1)
+        else:
+            cosines = pooler_of(lexicon, self.fitting).similarity(*sides)
         return cosines.astype(np.float64).round(6)  # So that texts with the same known words tie.
+
+
+def vectorizer_of(vectors: Vectors) -> "TfIdf | None":
+    """TF-IDF reads a text by its own terms, and not by the vectors of its words."""
+    if vectors.info.get("method") != "TfIdfVectors":
+        return None
+    from lexjax.methods.documents import TfIdf  # Imports SciPy.
+
+    return TfIdf(**vectors.info["settings"])
 
 
 def pooler_of(lexicon: Lexicon, fitted: Iterable[str]) -> "Pooler":

@@ -44,8 +44,10 @@ class Pooled(PooledSettings, ClosedForm):
         learned = word_vectors(self, words, matrix)
         if is_checkpoint(self.pretrained):
             return learned._replace(model=reference_to(self.pretrained))
-        measures = load(self.pretrained).info.get("measures", {})
-        return learned._replace(model=network.to_arrays(), measures=measures)
+        info = load(self.pretrained).info
+        seconds = info.get("seconds", {})  # The run is charged for training its network.
+        cache.adjust_clock(seconds.get("preparing", 0) + seconds.get("training", 0))
+        return learned._replace(model=network.to_arrays(), measures=info.get("measures", {}))
 
 
 def listed_words(settings: PoolingSettings, corpus: Corpus) -> Sequence[str]:

@@ -366,6 +366,19 @@ class TfIdfSettings(BagOfWordsSettings):
             raise InputError("base and plus_one belong to the textbook form. Set form='textbook'.")
 
 
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class TfIdfVectorsSettings(TfIdfSettings):
+    """Sparse vectors of each word's TF-IDF in the documents. Tasks on texts fit TF-IDF anew."""
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class RandomVectorsSettings(Settings):
+    """Random vectors, which show what a task gives for nothing."""
+
+    dim: int = setting(100, low=1, high=10_000)
+    """The length of a vector."""
+
+
 def _check_lengths(min_n: int, max_n: int) -> None:
     if min_n > max_n:
         raise InputError(f"min_n={min_n} is above max_n={max_n}. Raise max_n or lower min_n.")
@@ -387,12 +400,18 @@ SETTINGS: dict[str, type[Settings]] = {
     "PPMI": PPMISettings,
     "SVD": SVDSettings,
     "LSA": LSASettings,
+    "TfIdfVectors": TfIdfVectorsSettings,
+    "RandomVectors": RandomVectorsSettings,
     "MaskedLM": MaskedLMSettings,
     "ELMo": ELMoSettings,
     "Pooled": PooledSettings,
 }
-SHORT_NAMES = {{"MaskedLM": "mlm"}.get(name, name.lower()): name for name in SETTINGS}
+SHORT_NAMES = {
+    {"MaskedLM": "mlm"}.get(name, name.removesuffix("Vectors").lower()): name for name in SETTINGS
+}
 """From a method's name in commands and files, which is also its module's, to its public name."""
+UNFACTORISED = ("ppmi", "tfidf")
+"""Their vectors are sparse, and no seed changes them."""
 VECTORIZER_SETTINGS = {
     "OneHot": OneHotSettings,
     "BagOfWords": BagOfWordsSettings,

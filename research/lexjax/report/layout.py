@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lexjax.columns import figure
+from lexjax.methods.settings import UNFACTORISED
 from lexjax.report.summary import Block, Cell, Coverage, Row
 from lexjax.runs.results import Results
 from lexjax.runs.run import brief
@@ -26,7 +27,8 @@ class Layout(NamedTuple):
 
 
 def lay_out(block: Block, intervals: bool = True, top: int | None = None) -> Layout:
-    settings, rows = block.settings, block.rows[:top]
+    rows = block.rows[:top]
+    settings = [name for name in block.settings if any(name in row.shown for row in block.rows)]
     headings = [Text("method"), *map(Text, settings), Text("seeds")]
     headings += [Text(task, _coverage(coverage)) for task, coverage in block.tasks.items()]
     lines = [
@@ -57,7 +59,7 @@ def notes(results: Results, blocks: Sequence[Block], bold: str, intervals: bool)
     if any(
         len(row.finished) == 1
         and not math.isnan(row.seconds)
-        and row.finished[0].run.method != "ppmi"
+        and row.finished[0].run.method not in UNFACTORISED
         for row in rows
     ):
         found.append("For a row with one seed, the variation between seeds is left out.")

@@ -1,4 +1,4 @@
-"""Plots of scores against settings and time, of learning curves, and of which settings mattered."""
+"""Plots of scores by row, against settings and time, of learning curves, and of what mattered."""
 
 import collections
 import functools
@@ -21,7 +21,10 @@ from lexjax.report.summary import Block, Row
 from lexjax.runs.run import brief
 
 _MOST_SERIES = 10
-_PANEL_INCHES = (3.6, 2.9)
+_MOST_LISTED = 30
+_MARKERS = "os^Dv"  # Another for each time that the colours come round.
+_ACROSS = 3
+_PANEL_INCHES = 2.95
 _LEGEND_INCHES = 2.3
 
 
@@ -45,6 +48,8 @@ def _figures(block: Block) -> Iterator[tuple[str, Callable[[], Figure]]]:
     tasks = [task for task in block.tasks if any(task in row.cells for row in block.rows)]
     if not tasks:
         return
+    if 1 < len(block.rows) <= _MOST_LISTED:
+        yield "scores", functools.partial(_scores, block, tasks)
     for name in block.settings:
         if name != "run":
             yield f"score-by-{name}", functools.partial(_against, block, tasks, name)
@@ -54,6 +59,22 @@ def _figures(block: Block) -> Iterator[tuple[str, Callable[[], Figure]]]:
         yield "curves", functools.partial(_curves, block, tasks)
     if shares := importances(block, tasks):
         yield "importance", functools.partial(_importance, shares, tasks)
+
+
+def _scores(block: Block, tasks: Sequence[str]) -> Figure:
+    """A line for each row, with its 95% interval. The best and its equals are filled in."""
+    labels = [textwrap.shorten(printable(row.label), 50) for row in block.rows]
+    indent, height = 0.075 * max(map(len, labels)), 1 + 0.18 * len(labels)
+    figure, panels = _panels(tasks, "", left=0.15, height=height, margins=(indent, 0))
+    for number, (task, axes) in enumerate(zip(tasks, panels, strict=True)):
+        cells = {n: row.cells[task] for n, row in enumerate(block.rows) if task in row.cells}
+        means, _, lows, highs, _, are_best = zip(*cells.values(), strict=True)
+        axes.hlines(list(cells), lows, highs, linewidth=1)
+        faces = ["C0" if is_best else "white" for is_best in are_best]
+        axes.scatter(means, list(cells), 18, faces, edgecolors="C0", zorder=3)
+        axes.set_yticks(range(len(labels)), labels if number % _ACROSS == 0 else [])
+        axes.set_ylim(len(labels) - 0.5, -0.5)
+    return figure
 
 
 def _against(block: Block, tasks: Sequence[str], setting: str | None) -> Figure:
@@ -73,7 +94,8 @@ def _against(block: Block, tasks: Sequence[str], setting: str | None) -> Figure:
             points = sorted((places[id(r)], *r.cells[task][:2]) for r in members if task in r.cells)
             x, y, spread = zip(*points, strict=True) if points else ((), (), ())
             bars = np.nan_to_num(spread) if len(rows) <= 100 else None
-            style = "o-" if are_lines and is_numeric else "o"
+            marker = _MARKERS[number // _MOST_SERIES % len(_MARKERS)]
+            style = marker + "-" * (are_lines and is_numeric)
             size = 4 if len(rows) <= 100 else 2
             axes.errorbar(x, y, bars, fmt=style, color=f"C{number}", markersize=size, label=label)
         if is_numeric and places:
@@ -87,7 +109,7 @@ def _series(rows: Sequence[Row], setting: str | None) -> tuple[dict[str, list[Ro
     """Rows that differ only in the setting, which lines may join; or if too many, each method's."""
     exact, by_name = collections.defaultdict(list), collections.defaultdict(list)
     for row in rows:
-        others = [f"{k}={brief(v)}" for k, v in row.settings.items() if k != setting]
+        others = [f"{k}={brief(v)}" for k, v in row.shown.items() if k != setting]
         exact[" ".join([row.name, *others])].append(row)
         by_name[row.name].append(row)
     return (exact, True) if len(exact) <= _MOST_SERIES else (by_name, False)
@@ -147,17 +169,22 @@ def _importance(shares: dict[str, dict[str, dict[str, float]]], tasks: Sequence[
     return _with_legend(figure, panels[0])
 
 
-def _panels(titles: Sequence[str], x_label: str, left: float = 0.65) -> tuple[Figure, list[Axes]]:
+def _panels(
+    titles: Sequence[str],
+    x_label: str,
+    left: float = 0.65,
+    height: float = 2.9,
+    margins: tuple[float, float] = (0, _LEGEND_INCHES),
+) -> tuple[Figure, list[Axes]]:
     """Margins are set in inches, as Matplotlib's own layout takes longer than the drawing."""
-    across = min(3, len(titles))
+    across = min(_ACROSS, len(titles))
     down = -(-len(titles) // across)
-    width, height = _PANEL_INCHES
-    cell = left + width - 0.65
-    size = across * cell + _LEGEND_INCHES, down * height
+    cell = left + _PANEL_INCHES
+    size = across * cell + sum(margins), down * height
     figure, panels = Figure(figsize=size), []
     for number, title in enumerate(titles):
         row, column = divmod(number, across)
-        corner = np.array([column * cell + left, (down - 1 - row) * height + 0.5])
+        corner = np.array([margins[0] + column * cell + left, (down - 1 - row) * height + 0.5])
         inside = np.array([cell - left - 0.15, height - 0.85])
         panels.append(axes := figure.add_axes((*corner / size, *inside / size)))
         axes.set_title(printable(title), y=1)

@@ -34,6 +34,8 @@ class Row:
     records: list[Record]
     settings: dict[str, Any]
     """Those that tell it from other rows."""
+    is_named: bool = False
+    """Whether the file gives it a name that no other row has, which then says it all."""
     cells: dict[str, Cell] = dataclasses.field(default_factory=dict)
 
     @property
@@ -45,8 +47,12 @@ class Row:
         return statistics.fmean([record.time for record in self.finished] or [math.nan])
 
     @property
+    def shown(self) -> dict[str, Any]:
+        return {} if self.is_named else self.settings
+
+    @property
     def label(self) -> str:
-        return " ".join([self.name, *(f"{k}={brief(v)}" for k, v in self.settings.items())])
+        return " ".join([self.name, *(f"{k}={brief(v)}" for k, v in self.shown.items())])
 
 
 class Coverage(NamedTuple):
@@ -110,6 +116,9 @@ def _rows(results: Results, records: Sequence[Record]) -> list[Row]:
         Row(results.name(group[0]), group, {name: own[name] for name in telling if name in own})
         for group, own in zip(groups.values(), values, strict=True)
     ]
+    names = collections.Counter(row.name for row in rows)
+    for row in rows:
+        row.is_named = names[row.name] == 1 and bool(results.index.names.get(row.records[0].run.id))
     labels = collections.Counter(row.label for row in rows)
     for row in rows:
         if labels[row.label] > 1:  # Another text, other code, or settings that round alike.

@@ -145,7 +145,7 @@ class Attempt:
             measures=info.get("measures", {}),
             hardware=info.get("hardware", {}) | {k: info[k] for k in info.keys() & {"together"}},
             versions=info.get("versions", {}) | {"python": platform.python_version()},
-            seconds={k: round(v, 3) for k, v in info.get("seconds", {}).items()},
+            seconds={k: round(v, 3) for k, v in vectors.info.get("seconds", {}).items()},
             losses=info.get("losses", []),
             vectors_hash=vectors_hash,
             vocabulary=order.vocabulary,

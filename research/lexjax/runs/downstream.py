@@ -1,14 +1,10 @@
 """Classifiers side by side on labelled texts: from counts, from nothing and from given vectors."""
 
-import functools
 import os
 from collections.abc import Iterable, Mapping
 
-import numpy as np
-
-from lexjax.corpus.examples import Examples, Fold, load_examples
-from lexjax.corpus.tokenizer import Tokenizer
-from lexjax.evaluation.classification import ClassificationTask, Labels
+from lexjax.corpus.examples import Examples, load_examples
+from lexjax.evaluation.classification import ClassificationTask
 from lexjax.evaluation.lexicon import Lexicon
 from lexjax.evaluation.score import Protocol
 from lexjax.evaluation.table import Comparison, Scores
@@ -31,16 +27,10 @@ def compare_classifiers(
     require("flax", "contextual")
     name = str(data) if isinstance(data, str | os.PathLike) else "texts"
     task = ClassificationTask(name, load_examples(data, text_column, label_column))
-    protocol, words = Protocol(), list(map(Tokenizer(), task.examples.texts))
-
-    def from_counts(vectorizer: BagOfWords, fold: Fold) -> Labels:
-        fitted = vectorizer.fit([words[number] for number in fold.training])
-        features = fitted.transform(words).matrix.astype(np.float32)
-        return task.linear(features / matrices.lengths(features[fold.training]).mean(), fold)
-
+    protocol = Protocol()
     attempts = {
-        "bag of words": task.by(functools.partial(from_counts, BagOfWords())),
-        "TF-IDF": task.by(functools.partial(from_counts, TfIdf(max_n=2, sublinear=True))),
+        "bag of words": task.by_counts(BagOfWords()),
+        "TF-IDF": task.by_counts(TfIdf(max_n=2, sublinear=True)),
         "random table": task.by_network(None, False, seed),
     }
     for row, vectors in rows.items():

@@ -8,8 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lexjax.errors import InputError, naming
+from lexjax.errors import InputError, did_you_mean, naming
 from lexjax.evaluation.score import DEFAULT_TASKS, Protocol
+from lexjax.evaluation.tasks import in_suite
 from lexjax.files import PathLike
 from lexjax.methods.presets import PRESETS
 from lexjax.runs.dispatch import dispatching
@@ -18,7 +19,7 @@ from lexjax.runs.launching import LaunchSettings
 from lexjax.runs.order import MAX_CURVE, Order
 from lexjax.runs.results import Index, Results, results_folder
 from lexjax.runs.run import MAX_RUNS, Resolver, WordList, checked_settings, setting_names
-from lexjax.runs.scoring import columns
+from lexjax.runs.scoring import Column, columns
 from lexjax.runs.yaml_files import read_yaml
 from lexjax.settings import Settings, check_names, setting
 
@@ -54,6 +55,7 @@ class _Row(NamedTuple):
     values: dict[str, Any]
     listed: dict[str, list[Any]]
     """All the values of its entry in the file."""
+    tasks: list[Any] | None
 
 
 def run_experiment(
@@ -91,7 +93,7 @@ def read_experiment(file: PathLike, out: PathLike | None, corpus: PathLike | Non
         lists = _word_lists([row.values for row in rows], content, resolver)
         orders: dict[str, Order] = {}
         names: dict[str, str | None] = {}
-        for (name, values, listed), words in zip(rows, lists, strict=True):
+        for (name, values, listed, own_tasks), words in zip(rows, lists, strict=True):
             run = resolver.run(values, listed)
             if (first := names.setdefault(run.id, name)) != name and name:
                 warnings.warn(f"{name!r} is the same run as {first or run.method!r}.", stacklevel=2)
@@ -99,12 +101,14 @@ def read_experiment(file: PathLike, out: PathLike | None, corpus: PathLike | Non
                 run=run,
                 results=folder.absolute(),
                 corpus=resolver.corpus(values).folder if run.method else None,
-                columns=tasks,
+                columns=tasks if own_tasks is None else _among(tasks, own_tasks),
                 words=words,
                 curve=extras.curve,
                 neighbours=extras.neighbours,
             )
-            orders.setdefault(run.id, order)
+            earlier = orders.setdefault(run.id, order)
+            both = tuple(c for c in tasks if c in earlier.columns + order.columns)
+            orders[run.id] = dataclasses.replace(earlier, columns=both)
     index = Index(
         title=extras.title or path.stem,
         tasks=[column.name for column in tasks],
@@ -127,11 +131,12 @@ def _rows(content: Mapping[str, Any]) -> list[_Row]:
     rows: list[_Row] = []
     for entry in entries:
         name = _word(entry.pop("name")) if "name" in entry else None
+        tasks = _listed(entry.pop("tasks"), "tasks") if "tasks" in entry else None
         if "vectors" in entry:
-            check_names(entry, ["vectors", "name"])
+            check_names(entry, ["vectors", "name", "tasks"])
         else:
             kind = Kind.named(entry["method"])
-            check_names(entry, ["name", "vectors", "seeds", *setting_names(kind)])
+            check_names(entry, ["name", "tasks", "vectors", "seeds", *setting_names(kind)])
             entry = {k: v for k, v in shared.items() if k in setting_names(kind)} | entry
             if "corpus" not in entry:
                 raise InputError("It names no corpus. Add a line such as `corpus: wiki-sample`.")
@@ -143,13 +148,25 @@ def _rows(content: Mapping[str, Any]) -> list[_Row]:
             raise InputError(f"It has over {MAX_RUNS:,} runs. Split it, or search with a sweep.")
         listed = dict(zip(order, choices, strict=True))
         rows += [
-            _Row(name, dict(zip(order, one, strict=True)), listed)
+            _Row(name, dict(zip(order, one, strict=True)), listed, tasks)
             for one in itertools.product(*choices)
         ]
-    for _, values, _ in rows:
+    for _, values, *_ in rows:
         if "method" in values:
             checked_settings(Kind.named(values["method"]), values)
     return rows
+
+
+def _among(tasks: Sequence[Column], wanted: Sequence[Any]) -> tuple[Column, ...]:
+    names = [column.name.lower() for column in tasks]
+    own = [str(name).lower() for task in wanted for name in in_suite(task)]
+    for name in own:
+        if name not in names:
+            raise InputError(
+                f"A row asks for the task {name!r:.60}, which the file's tasks do not name."
+                f"{did_you_mean(name[:60], names)} Add it there."
+            )
+    return tuple(column for column in tasks if column.name.lower() in own)
 
 
 def _check_word_lists(key: str, values: Any) -> None:

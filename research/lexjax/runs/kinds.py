@@ -9,7 +9,7 @@ from typing import Any
 import lexjax
 from lexjax import fingerprint
 from lexjax.errors import InputError, did_you_mean
-from lexjax.methods.settings import SETTINGS, SHORT_NAMES, Sharing
+from lexjax.methods.settings import SETTINGS, SHORT_NAMES, UNFACTORISED, Sharing
 from lexjax.settings import Settings
 
 _TRAINER = "lexjax.training.train"
@@ -43,7 +43,7 @@ class Kind:
 
     @property
     def is_seeded(self) -> bool:
-        return self.name != "ppmi"
+        return self.name not in UNFACTORISED
 
     @property
     def sharing(self) -> Sharing | None:
