@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.metrics.pairwise import cosine_similarity
+from sklearn.preprocessing import normalize
 
 import lexjax as lx
 from lexjax.methods.settings import SETTINGS, PoolingSettings
@@ -109,6 +111,24 @@ def test_outputs_are_the_word_context_and_summed_vectors(method, trained):
     )
     assert not np.allclose(word, context)
     np.testing.assert_array_equal(word + context, both)
+    joined = trained(dataclasses.replace(method, output="joined"))
+    np.testing.assert_array_equal(joined.matrix[:, : method.dim], word)
+    centred = normalize(context) - normalize(context).mean(axis=0)
+    cosines = (cosine_similarity(word) + cosine_similarity(centred)) / 2
+    np.testing.assert_allclose(cosine_similarity(joined.matrix), cosines, atol=1e-5)
+
+
+@each_that_takes_steps
+def test_trains_on_from_joined_vectors(method, trained, topic_lines, tmp_path):
+    method = dataclasses.replace(method, output="joined")
+    trained(method).save(tmp_path)
+    still = dataclasses.replace(method, learning_rate=1e-12)
+    new = train(still, [*topic_lines(), ["a1", "a1x"]], start=tmp_path)
+    old = trained(method)
+    np.testing.assert_allclose(new.matrix[:-1, :16], old.matrix[:, :16], atol=1e-6)
+    np.testing.assert_allclose(new.model["contexts"][:-1], old.model["contexts"], atol=1e-6)
+    assert new.dim == 32
+    assert not new.subwords or (new["a1xy"][:16].any() and not new["a1xy"][16:].any())
 
 
 @each(lambda kind: "window" in vars(kind()))

@@ -172,9 +172,9 @@ class FastText(FastTextSettings, Method):
         learned = self.on_words.export(state.tables, dataclasses.replace(plan, notes=words))
         if self.output == "context":  # These have no n-grams.
             return learned
-        table = np.empty((len(buckets), self.dim), np.float32)
-        table[is_shared] = np.asarray(state.shared)[: is_shared.sum(), : self.dim]
-        table[~is_shared] = to_unshared @ np.asarray(state.pushes)[:, : self.dim]
+        table = np.zeros((len(buckets), learned.matrix.shape[1]), np.float32)
+        table[is_shared, : self.dim] = np.asarray(state.shared)[: is_shared.sum(), : self.dim]
+        table[~is_shared, : self.dim] = to_unshared @ np.asarray(state.pushes)[:, : self.dim]
         return learned._replace(subwords=Subwords(self.hashing, buckets, table))
 
     def continuing(self, start: Vectors) -> Self:
@@ -193,5 +193,6 @@ class FastText(FastTextSettings, Method):
         new = corpus.vocabulary.words[len(start) :]
         ngrams = np.bincount(self.hashing(new)[0], minlength=len(new))[:, None]
         inputs = np.array(tables.inputs)
-        inputs[len(start) :, : self.dim] += start.subwords.compose(new) * ngrams / (ngrams + 1)
+        composed = start.subwords.compose(new)[:, : self.dim]
+        inputs[len(start) :, : self.dim] += composed * ngrams / (ngrams + 1)
         return state._replace(tables=tables._replace(inputs=jnp.asarray(inputs)))

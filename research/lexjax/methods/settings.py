@@ -9,7 +9,7 @@ from lexjax.errors import InputError
 from lexjax.settings import MAX_N, Settings, setting
 
 MOST_SHARED_NEGATIVES = 1024
-Output = Literal["word", "context", "sum"]
+Output = Literal["word", "context", "sum", "joined"]
 
 
 class Sharing(NamedTuple):
@@ -46,7 +46,7 @@ class Word2VecSettings(Settings):
     path_nodes: int | None = setting(None, low=0, high=128)
     """Room for each word's path in hierarchical softmax. None: enough for most. 0: for all."""
     output: Output = "word"
-    """Which vectors to keep: the input table, the output table or their sum."""
+    """Which vectors to keep: the input table, the output table, their sum, or side by side."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -110,7 +110,7 @@ class GloVeSettings(CountSettings):
     batch_size: int | None = setting(None, low=1, high=1 << 22)
     """About how many cells a step takes. None: what suits the device and the corpus."""
     output: Output = "sum"
-    """Which vectors to keep: the words', the contexts' or their sum."""
+    """Which vectors to keep: the words', the contexts', their sum, or side by side."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -150,7 +150,7 @@ class SVDSettings(PPMISettings):
     iterations: int = setting(5, low=0, high=1000)
     """Rounds of subspace iteration. More bring the last components nearer to the exact ones."""
     output: Output = "word"
-    """Which vectors to keep: the words', the contexts' or their sum."""
+    """Which vectors to keep: the words', the contexts', their sum, or side by side."""
 
     SHARING: ClassVar = Sharing("rank", ("dim", "exponent", "output"))
 

@@ -7,7 +7,7 @@ from jaxtyping import Array, Float
 
 from lexjax.errors import InputError
 from lexjax.training.method import Learned
-from lexjax.vectors.matrices import is_sparse
+from lexjax.vectors.matrices import is_sparse, lengths, unit
 from lexjax.vectors.vectors import Vectors
 
 Table = Float[np.ndarray, "vocab dim"]
@@ -24,17 +24,27 @@ def exported(words: Table, contexts: Table, output: str) -> Learned:
     """The vectors that `output` names, and the other table, with which training can go on."""
     if output == "context":
         return Learned(contexts, {"words": words})
+    if output == "joined":
+        # Negative sampling points all contexts one way, which would swamp their cosines.
+        turned = unit(unit(contexts) - unit(contexts).mean(axis=0))
+        words = np.hstack([words, turned * lengths(words)[:, None]])
     return Learned(words + contexts if output == "sum" else words, {"contexts": contexts})
 
 
 def recovered(start: Vectors, *methods: str) -> tuple[Table, Table | None]:
     """The word and context tables, if one of `methods` made them. Else the vectors alone."""
+    matrix = start.matrix[:, : _trained_dim(start)]
     if start.info.get("method") not in methods or not start.model.keys() & {"words", "contexts"}:
-        return start.matrix, None
+        return matrix, None
     if "words" in start.model:
-        return start.model["words"], start.matrix
+        return start.model["words"], matrix
     contexts = start.model["contexts"]
-    return start.matrix - contexts * (start.info["settings"]["output"] == "sum"), contexts
+    return matrix - contexts * (start.info["settings"]["output"] == "sum"), contexts
+
+
+def _trained_dim(start: Vectors) -> int:
+    is_joined = start.info.get("settings", {}).get("output") == "joined"
+    return start.dim // 2 if is_joined else start.dim
 
 
 def overwritten(table: Any, rows: Table | None) -> Float[np.ndarray, "vocab width"]:
@@ -48,5 +58,5 @@ def overwritten(table: Any, rows: Table | None) -> Float[np.ndarray, "vocab widt
 def check_start(start: Vectors, dim: int) -> None:
     if is_sparse(start.matrix):
         raise InputError("Training cannot go on from sparse vectors. Start from dense ones.")
-    if start.dim != dim:
-        raise InputError(f"dim={dim}, but start has dim {start.dim}. Set dim to {start.dim}.")
+    if (own := _trained_dim(start)) != dim:
+        raise InputError(f"dim={dim}, but start has dim {own}. Set dim to {own}.")
