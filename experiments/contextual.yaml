@@ -1,7 +1,7 @@
 # What do the masked LM and ELMo learn from wiki8 on a CPU, beside their untrained selves?
 # These write results/contextual/. Each training takes under 40 minutes on one core.
-#   lexjax train mlm --corpus wiki8 --epochs 0.4 --words 1000 --out runs/mlm
-#   lexjax train elmo --corpus wiki8 --epochs 0.6 --words 1000 --out runs/elmo
+#   taskset -c 0 lexjax train mlm --corpus wiki8 --epochs 0.4 --words 1000 --out runs/mlm
+#   taskset -c 0 lexjax train elmo --corpus wiki8 --epochs 0.6 --words 1000 --out runs/elmo
 #   lexjax train mlm --corpus wiki8 --epochs 1e-6 --words 1000 --out runs/mlm-untrained
 #   lexjax train elmo --corpus wiki8 --epochs 1e-6 --words 1000 --out runs/elmo-untrained
 #   lexjax data words men-test ws353 simlex > runs/task-words.txt

@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import claims
+import leaderboard
 import numpy as np
 from matplotlib.image import imread
 
@@ -23,7 +24,7 @@ from lexjax.columns import figure
 from lexjax.report.plots import draw
 from lexjax.report.summary import summarise
 
-RESULTS = Path(__file__).resolve().parent.parent / "results"
+ROOT = Path(__file__).resolve().parent.parent
 
 
 def winners(results: lx.Results) -> Iterator[str]:
@@ -33,20 +34,27 @@ def winners(results: lx.Results) -> Iterator[str]:
     yield "| Best of | Settings that are not defaults | Mean | Worst mean |\n|---|---|---|---|"
     for name in dict.fromkeys(row.name for row in block.rows):
         rows = sorted((r for r in block.rows if r.name == name), key=lambda r: means[r.label])
-        given = ", ".join(f"`{k}={v}`" for k, v in rows[-1].records[0].run.given.items())
+        given = ", ".join(
+            f"`{k}={v}`"
+            for k, v in rows[-1].records[0].run.given.items()
+            if k not in ("words", "pretrained")
+        )
         best, worst = (figure(means[row.label]) for row in (rows[-1], rows[0]))
-        yield f"| {len(rows)} of {name} | {given} | {best} | {worst} |"
+        yield f"| {len(rows)} of {name} | {given or 'none'} | {best} | {worst} |"
 
 
 TABLES = {
     "table": lambda results: [lx.results_table(results, "markdown").partition("\n\n")[2]],
     "claims": claims.lines,
     "winners": winners,
+    "leaderboard": leaderboard.lines,
 }
+PLOTS = {"claims": claims.plot, "quality-by-time": leaderboard.plot}
 
 
-def rebuilt(folder: Path) -> dict[Path, bytes]:
-    results, page = lx.load_results(folder), (folder / "README.md").read_text("utf-8")
+def rebuilt(path: Path, folder: Path) -> dict[Path, bytes]:
+    """A page and its plots, from the folder's Records."""
+    results, page = lx.load_results(folder), path.read_text("utf-8")
 
     def filled(marked: re.Match[str]) -> str:
         return "\n".join([f"<!-- {marked[1]} -->\n", *TABLES[marked[1]](results), "\n<!-- end -->"])
@@ -54,9 +62,9 @@ def rebuilt(folder: Path) -> dict[Path, bytes]:
     page = re.sub(r"<!-- (\w+) -->.*?<!-- end -->", filled, page, flags=re.DOTALL)
     shown = re.findall(r"\(plots/(.*?)\.png\)", page)
     plots = draw(summarise(results), "png", shown)
-    plots |= {"claims": claims.plot(results)} if "claims" in shown else {}
+    plots |= {name: plot(results) for name, plot in PLOTS.items() if name in shown}
     files = {folder / "plots" / f"{name}.png": plots[name] for name in shown}
-    return files | {folder / "README.md": page.encode()}
+    return files | {path: page.encode()}
 
 
 def is_current(path: Path, content: bytes) -> bool:
@@ -71,11 +79,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--check", action="store_true")
     checks, stale = parser.parse_args().check, []
-    for page in sorted(RESULTS.glob("*/README.md")):
-        files = rebuilt(page.parent) if (page.parent / "records").exists() else {}
-        for path, content in files.items():
+    pages = {
+        page: page.parent
+        for page in sorted(ROOT.glob("results/*/README.md"))
+        if (page.parent / "records").exists()
+    }
+    for page, folder in (pages | {ROOT / "README.md": ROOT / "results/leaderboard"}).items():
+        for path, content in rebuilt(page, folder).items():
             if not is_current(path, content):
-                stale.append(path.relative_to(RESULTS.parent))
+                stale.append(path.relative_to(ROOT))
                 if not checks:
                     path.parent.mkdir(exist_ok=True)
                     path.write_bytes(content)

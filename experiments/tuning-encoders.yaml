@@ -1,8 +1,8 @@
 # tuning.yaml for the models that also read whole texts. Each gets eight settings.
 # A network is trained once, so its settings are ways of taking word vectors from it.
 # These write results/tuning-encoders/.
-#   lexjax train mlm --corpus wiki8 --epochs 0.4 --words 1000 --out runs/mlm
-#   lexjax train elmo --corpus wiki8 --epochs 0.6 --words 1000 --out runs/elmo
+#   taskset -c 0 lexjax train mlm --corpus wiki8 --epochs 0.4 --words 1000 --out runs/mlm
+#   taskset -c 0 lexjax train elmo --corpus wiki8 --epochs 0.6 --words 1000 --out runs/elmo
 #   lexjax run experiments/tuning-encoders.yaml
 corpus: wiki8
 words: 30000

@@ -118,17 +118,18 @@ def test_outputs_are_the_word_context_and_summed_vectors(method, trained):
     np.testing.assert_allclose(cosine_similarity(joined.matrix), cosines, atol=1e-5)
 
 
-@each_that_takes_steps
-def test_trains_on_from_joined_vectors(method, trained, topic_lines, tmp_path):
-    method = dataclasses.replace(method, output="joined")
-    trained(method).save(tmp_path)
-    still = dataclasses.replace(method, learning_rate=1e-12)
-    new = train(still, [*topic_lines(), ["a1", "a1x"]], start=tmp_path)
-    old = trained(method)
+@each(lambda kind: kind in (lx.GloVe, lx.FastText))
+@pytest.mark.parametrize(("before", "after"), [("joined", "word"), ("word", "joined")])
+def test_trains_on_from_and_to_joined_vectors(method, before, after, trained, topic_lines):
+    old = trained(dataclasses.replace(method, output=before))
+    still = dataclasses.replace(method, learning_rate=1e-12, output=after)
+    new = train(still, [*topic_lines(), ["a1", "a1x"]], start=old)
     np.testing.assert_allclose(new.matrix[:-1, :16], old.matrix[:, :16], atol=1e-6)
     np.testing.assert_allclose(new.model["contexts"][:-1], old.model["contexts"], atol=1e-6)
-    assert new.dim == 32
-    assert not new.subwords or (new["a1xy"][:16].any() and not new["a1xy"][16:].any())
+    assert new.dim + old.dim == 48
+    if new.subwords:
+        np.testing.assert_allclose(new["a1xy"][:16], old["a1xy"][:16], atol=1e-6)
+        assert (new["a1xy"][:16].any(), new["a1xy"][16:].any()) == (True, False)
 
 
 @each(lambda kind: "window" in vars(kind()))

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from lexjax.corpus.examples import Examples, Fold
-from lexjax.corpus.tokenizer import Tokenizer
 from lexjax.evaluation.lexicon import Lexicon
 from lexjax.evaluation.score import Protocol
-from lexjax.evaluation.sentences import for_texts, pooler_of, vectorizer_of
+from lexjax.evaluation.sentences import Words, for_texts, pooler_of, terms_of, vectorizer_of
 from lexjax.evaluation.task import AccuracyTask, Attempt
 from lexjax.extras import require
 from lexjax.vectors.matrices import Matrix, lengths
@@ -42,7 +41,7 @@ class ClassificationTask(AccuracyTask):
             frozen = protocol.classifier == "frozen"
             return self.by_network(for_texts(lexicon), frozen, lexicon.vectors.info.get("seed", 0))
         if vectorizer := vectorizer_of(lexicon.vectors):
-            return self.by_counts(vectorizer)
+            return self.by_counts(vectorizer, terms_of(lexicon.vectors, self.examples.texts))
         texts, folds = self.examples.texts, self.examples.folds
         features = pooler_of(lexicon, texts[folds[0].training] if len(folds) == 1 else texts)(texts)
 
@@ -60,9 +59,7 @@ class ClassificationTask(AccuracyTask):
             guesses[fold.test] = predict(fold)
         return Attempt((guesses == self.examples.labels)[tested].astype(float), guesses[tested])
 
-    def by_counts(self, vectorizer: "BagOfWords") -> Attempt:
-        words = list(map(Tokenizer(), self.examples.texts))
-
+    def by_counts(self, vectorizer: "BagOfWords", words: Words) -> Attempt:
         def predict(fold: Fold) -> Labels:
             fitted = vectorizer.fit([words[number] for number in fold.training])
             features = fitted.transform(words).matrix.astype(np.float32)

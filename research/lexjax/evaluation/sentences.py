@@ -2,7 +2,6 @@
 
 import copy
 import dataclasses
-import itertools
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -12,7 +11,7 @@ from jaxtyping import Bool
 
 from lexjax.corpus.sheets import as_number
 from lexjax.corpus.tables import read_columns
-from lexjax.corpus.tokenizer import Tokenizer
+from lexjax.corpus.tokenizer import Tokenizer, are_lower_case
 from lexjax.errors import InputError
 from lexjax.evaluation.lexicon import Lexicon
 from lexjax.evaluation.score import Protocol
@@ -27,6 +26,8 @@ if TYPE_CHECKING:
     from lexjax.methods.documents import TfIdf
     from lexjax.vectors.documents import Pooler
 
+Words = list[list[str]]
+
 
 @dataclasses.dataclass(frozen=True)
 class SentenceTask(SimilarityTask):
@@ -39,18 +40,23 @@ class SentenceTask(SimilarityTask):
         return Task.answerable(self, lexicon)
 
     def outcomes(self, lexicon: Lexicon, protocol: Protocol) -> Outcomes:
-        sides = list(zip(*self.pairs, strict=True))
+        first, second = zip(*self.pairs, strict=True)
         if vectorizer := vectorizer_of(lexicon.vectors):
-            # A word that only a pair has still says that its two texts are alike.
-            texts = dict.fromkeys(itertools.chain(self.fitting, *sides))
-            fitted = vectorizer.fit(map(Tokenizer(), texts))
-            left, right = (
-                matrices.unit(fitted.transform(map(Tokenizer(), side)).matrix) for side in sides
-            )
-            cosines = (left * right).sum(axis=1)
+            fitting, *sides = (terms_of(lexicon.vectors, t) for t in (self.fitting, first, second))
+            cosines = _cosines_of_terms(vectorizer, fitting, *sides)
         else:
-            cosines = pooler_of(lexicon, self.fitting).similarity(*sides)
+            cosines = pooler_of(lexicon, self.fitting).similarity(first, second)
         return cosines.astype(np.float64).round(6)  # So that texts with the same known words tie.
+
+
+def _cosines_of_terms(vectorizer: "TfIdf", fitting: Words, first: Words, second: Words) -> Outcomes:
+    """A term that the fitting texts lack counts as if one of them had it."""
+    fitted = vectorizer.fit([*fitting, *first, *second])
+    held_by = np.bincount(fitted.matrix[: len(fitting)].indices, minlength=len(fitted.columns))
+    learned = {"documents": len(fitting), "document_frequencies": np.maximum(held_by, 1)}
+    fitted = dataclasses.replace(fitted, info={**fitted.info, **learned})
+    left, right = (matrices.unit(fitted.transform(side).matrix) for side in (first, second))
+    return (left * right).sum(axis=1)
 
 
 def vectorizer_of(vectors: Vectors) -> "TfIdf | None":
@@ -60,6 +66,13 @@ def vectorizer_of(vectors: Vectors) -> "TfIdf | None":
     from lexjax.methods.documents import TfIdf  # Imports SciPy.
 
     return TfIdf(**vectors.info["settings"])
+
+
+def terms_of(vectors: Vectors, texts: Iterable[str]) -> Words:
+    """Split as the vectors' corpus was, and without its stop words."""
+    split = vectors.tokenizer or Tokenizer(are_lower_case(vectors.words))
+    stop_words = set(vectors.info["corpus"]["settings"]["stop_words"])
+    return [[word for word in split(text) if word not in stop_words] for text in texts]
 
 
 def pooler_of(lexicon: Lexicon, fitted: Iterable[str]) -> "Pooler":

@@ -8,6 +8,7 @@ import numpy as np
 
 from lexjax.errors import InputError
 from lexjax.evaluation.significance import Sample, interval_of_difference, p_value
+from lexjax.report.summary import values_of
 from lexjax.runs.record import Record
 from lexjax.runs.results import Results
 
@@ -54,13 +55,7 @@ def _runs(results: Results, row: str | Mapping[str, Any], tasks: Sequence[str]) 
     wanted = {"name": row} if isinstance(row, str) else row
 
     def facts(record: Record) -> dict[str, Any]:
-        run = record.run
-        return record.settings | {
-            "name": results.name(record),
-            "method": run.method,
-            "corpus": run.corpus,
-            "devices": run.devices,
-        }
+        return values_of(record) | {"name": results.name(record), "method": record.run.method}
 
     runs = [record for record in results.records if wanted.items() <= facts(record).items()]
     if (rows := len({record.run.row for record in runs})) != 1:

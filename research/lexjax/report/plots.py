@@ -63,7 +63,8 @@ def _figures(block: Block) -> Iterator[tuple[str, Callable[[], Figure]]]:
 
 def _scores(block: Block, tasks: Sequence[str]) -> Figure:
     """A line for each row, with its 95% interval. The best and its equals are filled in."""
-    labels = [textwrap.shorten(printable(row.label), 50) for row in block.rows]
+    labels = [printable(row.label) for row in block.rows]
+    labels = [label if len(label) <= 120 else f"{label[:40]}…{label[-79:]}" for label in labels]
     indent, height = 0.075 * max(map(len, labels)), 1 + 0.18 * len(labels)
     figure, panels = _panels(tasks, "", left=0.15, height=height, margins=(indent, 0))
     for number, (task, axes) in enumerate(zip(tasks, panels, strict=True)):

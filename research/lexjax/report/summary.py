@@ -109,7 +109,7 @@ def _rows(results: Results, records: Sequence[Record]) -> list[Row]:
     for record in records:  # An accelerator takes larger steps, so its runs are another row.
         platform = record.hardware.get("platform", platforms.get(record.run.row))
         groups[record.run.row, platform].append(record)
-    values = [_values(group[0]) for group in groups.values()]
+    values = [values_of(group[0]) for group in groups.values()]
     given = dict.fromkeys(name for group in groups.values() for name in group[0].run.given)
     telling = [name for name in ("corpus", *given, "devices", "platform") if _differs(values, name)]
     rows = [
@@ -126,7 +126,8 @@ def _rows(results: Results, records: Sequence[Record]) -> list[Row]:
     return rows
 
 
-def _values(record: Record) -> dict[str, Any]:
+def values_of(record: Record) -> dict[str, Any]:
+    """All that can tell its row from another."""
     run = record.run
     where = {"platform": record.hardware["platform"]} if record.hardware else {}
     return (

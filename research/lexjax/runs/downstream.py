@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 
 from lexjax.corpus.examples import Examples, load_examples
+from lexjax.corpus.tokenizer import Tokenizer
 from lexjax.evaluation.classification import ClassificationTask
 from lexjax.evaluation.lexicon import Lexicon
 from lexjax.evaluation.score import Protocol
@@ -27,10 +28,10 @@ def compare_classifiers(
     require("flax", "contextual")
     name = str(data) if isinstance(data, str | os.PathLike) else "texts"
     task = ClassificationTask(name, load_examples(data, text_column, label_column))
-    protocol = Protocol()
+    protocol, words = Protocol(), list(map(Tokenizer(), task.examples.texts))
     attempts = {
-        "bag of words": task.by_counts(BagOfWords()),
-        "TF-IDF": task.by_counts(TfIdf(max_n=2, sublinear=True)),
+        "bag of words": task.by_counts(BagOfWords(), words),
+        "TF-IDF": task.by_counts(TfIdf(max_n=2, sublinear=True), words),
         "random table": task.by_network(None, False, seed),
     }
     for row, vectors in rows.items():

@@ -100,7 +100,7 @@ class Record:
         """Seconds from the encoded corpus to the vectors, without compiling."""
         if "training" not in self.seconds:
             return math.nan
-        return self.seconds["training"] + self.seconds.get("preparing", 0)
+        return sum(self.seconds.get(part, 0) for part in ("preparing", "training", "exporting"))
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -54,8 +54,8 @@ class Slurm(Launcher):
 
     @property
     def on_accelerator(self) -> bool:
-        asked = [*self._options, str(self._options.get("gres"))]
-        return any(option.startswith("gpus") for option in asked) or "gpu" in asked[-1]
+        has_gpus = any(option.startswith("gpus") for option in self._options)
+        return has_gpus or "gpu" in str(self._options.get("gres"))
 
     def launch(self, jobs: Sequence[Job]) -> Iterator[Ended | None]:
         for first in range(0, len(jobs), _ARRAY_SIZE):

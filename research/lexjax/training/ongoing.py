@@ -108,7 +108,9 @@ class Training:
                 "Subsampling left no two words in a line, so nothing was learned. Raise subsample "
                 "(0 turns it off), or epochs."
             )
+        started = cache.clock()
         learned = plan.method.export(snapshot.state, plan)
+        exporting = cache.clock() - started
         if not np.abs(learned.matrix).max() < 1e6:  # The last steps come after the last loss.
             raise self._diverged("the vectors overflowed")
         if start is not None and start.subwords and learned.subwords:
@@ -120,7 +122,7 @@ class Training:
             "together": self.together,
             "loss": None if math.isnan(snapshot.loss) else snapshot.loss,
             "losses": self._loss_curve(),
-            "seconds": self._seconds(),
+            "seconds": self._seconds() | {"exporting": exporting},
         }
         return package(
             learned, plan.method, self.corpus, self.seed, self.hardware, plan.devices, start, facts

@@ -79,8 +79,9 @@ class Subwords:
         return adding @ self.table, np.bincount(owners, minlength=len(words))
 
     def __add__(self, other: "Subwords") -> "Subwords":
-        used = np.union1d(self.used, other.used)
-        table = np.zeros((len(used), self.table.shape[1]), np.float32)
+        """It has the width of `other`. Joined vectors are wider only by columns of zeros."""
+        used, width = np.union1d(self.used, other.used), other.table.shape[1]
+        table = np.zeros((len(used), width), np.float32)
         for part in (self, other):
-            table[np.searchsorted(used, part.used)] += part.table
+            table[np.searchsorted(used, part.used), : part.table.shape[1]] += part.table[:, :width]
         return Subwords(self.hashing, used, table)
