@@ -3,6 +3,10 @@ from .corpus.corpus import Corpus as Corpus
 from .corpus.labelled import LabelledMatrix as LabelledMatrix
 from .corpus.labelled import load_matrix as load_matrix
 from .corpus.loading import load_corpus as load_corpus
+from .corpus.terms import BagOfWords as BagOfWords
+from .corpus.terms import DocumentMatrix as DocumentMatrix
+from .corpus.terms import OneHot as OneHot
+from .corpus.terms import TfIdf as TfIdf
 from .errors import DivergedError as DivergedError
 from .errors import InputError as InputError
 from .errors import LexjaxError as LexjaxError
@@ -16,10 +20,6 @@ from .evaluation.overlap import neighbour_overlap as neighbour_overlap
 from .evaluation.score import Score as Score
 from .evaluation.table import score_table as score_table
 from .methods.cbow import CBOW as CBOW
-from .methods.documents import BagOfWords as BagOfWords
-from .methods.documents import DocumentMatrix as DocumentMatrix
-from .methods.documents import OneHot as OneHot
-from .methods.documents import TfIdf as TfIdf
 from .methods.elmo import ELMo as ELMo
 from .methods.embedding import embed_documents as embed_documents
 from .methods.fasttext import FastText as FastText

@@ -11,7 +11,7 @@ import tyro
 import lexjax as lx
 from lexjax.cli.text import NewText, Places, corpus_files
 from lexjax.corpus.settings import CorpusSettings, CountSettings
-from lexjax.methods.settings import VECTORIZER_SETTINGS
+from lexjax.corpus.term_settings import VECTORIZER_SETTINGS
 from lexjax.settings import setting
 
 

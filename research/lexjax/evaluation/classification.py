@@ -17,7 +17,7 @@ from lexjax.vectors.matrices import Matrix, lengths
 from lexjax.vectors.vectors import Vectors
 
 if TYPE_CHECKING:
-    from lexjax.methods.documents import BagOfWords
+    from lexjax.corpus.terms import BagOfWords
 
 Labels = Sequence[str] | np.ndarray
 _STRENGTHS = 10.0 ** np.arange(-1, 4)  # A text's weight against the penalty, for rows of length 1.

@@ -23,7 +23,7 @@ from lexjax.vectors import matrices
 from lexjax.vectors.vectors import Vectors
 
 if TYPE_CHECKING:
-    from lexjax.methods.documents import TfIdf
+    from lexjax.corpus.terms import TfIdf
     from lexjax.vectors.documents import Pooler
 
 Words = list[list[str]]
@@ -63,7 +63,7 @@ def vectorizer_of(vectors: Vectors) -> "TfIdf | None":
     """TF-IDF reads a text by its own terms, and not by the vectors of its words."""
     if vectors.info.get("method") != "TfIdfVectors":
         return None
-    from lexjax.methods.documents import TfIdf  # Imports SciPy.
+    from lexjax.corpus.terms import TfIdf  # Imports SciPy.
 
     return TfIdf(**vectors.info["settings"])
 

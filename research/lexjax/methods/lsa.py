@@ -9,7 +9,7 @@ from scipy import sparse
 
 from lexjax.corpus.corpus import Corpus
 from lexjax.corpus.loading import Source, load_within
-from lexjax.methods.documents import TfIdf, count_terms, terms_within_limits
+from lexjax.corpus.terms import TfIdf, count_terms, terms_within_limits
 from lexjax.methods.settings import LSASettings
 from lexjax.training.factorising import truncated_svd
 from lexjax.training.method import ClosedForm, Learned

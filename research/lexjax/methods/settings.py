@@ -1,10 +1,10 @@
 """The settings of the built-in methods. They stand apart so that `--help` needs no JAX."""
 
 import dataclasses
-import math
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from lexjax.corpus.settings import CountSettings, Weights
+from lexjax.corpus.term_settings import TermLimits, TfIdfSettings, check_lengths
 from lexjax.errors import InputError
 from lexjax.settings import MAX_N, Settings, setting
 
@@ -86,7 +86,7 @@ class FastTextSettings(Word2VecSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _check_lengths(self.min_n, self.max_n)
+        check_lengths(self.min_n, self.max_n)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -159,14 +159,6 @@ class SVDSettings(PPMISettings):
         _check_square(self.contexts, self.output)
         if self.rank and self.rank < self.dim:
             raise InputError(f"rank={self.rank} is below dim={self.dim}. Raise it, or give None.")
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class TermLimits(Settings):
-    min_df: float = setting(1.0, low=0)
-    """Drop terms that are in fewer documents: a number, or a share if below 1."""
-    max_df: float = setting(1.0, low=0)
-    """Drop terms that are in more documents: a share, or a number if above 1."""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -327,46 +319,6 @@ class ELMoSettings(NeuralSettings):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class OneHotSettings(Settings):
-    """A row for each token, with a 1 in its word's column."""
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class BagOfWordsSettings(TermLimits):
-    """A row for each document, with the count of each word or n-gram."""
-
-    binary: bool = False
-    """Count a term once at most."""
-    min_n: int = setting(1, low=1, high=16)
-    """The fewest words in a term."""
-    max_n: int = setting(1, low=1, high=16)
-    """The most words in a term."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        _check_lengths(self.min_n, self.max_n)
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class TfIdfSettings(BagOfWordsSettings):
-    """A row for each document, with counts weighted by how few documents have the term."""
-
-    form: Literal["scikit-learn", "textbook"] = "scikit-learn"
-    """Smoothed, with rows at length 1; or count / length times log(documents / df)."""
-    sublinear: bool = False
-    """Use 1 + ln(count) for the count."""
-    base: float = setting(math.e, low=1.001)
-    """Of the textbook form's logarithm."""
-    plus_one: bool = False
-    """Add 1 to the textbook form's df."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.form != "textbook" and (self.plus_one or self.base != math.e):
-            raise InputError("base and plus_one belong to the textbook form. Set form='textbook'.")
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
 class TfIdfVectorsSettings(TfIdfSettings):
     """Sparse vectors of each word's TF-IDF in the documents. Tasks on texts fit TF-IDF anew."""
 
@@ -377,11 +329,6 @@ class RandomVectorsSettings(Settings):
 
     dim: int = setting(100, low=1, high=10_000)
     """The length of a vector."""
-
-
-def _check_lengths(min_n: int, max_n: int) -> None:
-    if min_n > max_n:
-        raise InputError(f"min_n={min_n} is above max_n={max_n}. Raise max_n or lower min_n.")
 
 
 def _check_square(contexts: object, output: str) -> None:
@@ -412,8 +359,3 @@ SHORT_NAMES = {
 """From a method's name in commands and files, which is also its module's, to its public name."""
 UNFACTORISED = ("ppmi", "tfidf")
 """Their vectors are sparse, and no seed changes them."""
-VECTORIZER_SETTINGS = {
-    "OneHot": OneHotSettings,
-    "BagOfWords": BagOfWordsSettings,
-    "TfIdf": TfIdfSettings,
-}

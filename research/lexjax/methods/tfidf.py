@@ -3,7 +3,7 @@
 import dataclasses
 
 from lexjax.corpus.corpus import Corpus
-from lexjax.methods.documents import TfIdf
+from lexjax.corpus.terms import TfIdf
 from lexjax.methods.settings import TfIdfVectorsSettings
 from lexjax.training.method import ClosedForm, Learned
 

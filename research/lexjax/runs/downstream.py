@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 
 from lexjax.corpus.examples import Examples, load_examples
+from lexjax.corpus.terms import BagOfWords, TfIdf
 from lexjax.corpus.tokenizer import Tokenizer
 from lexjax.evaluation.classification import ClassificationTask
 from lexjax.evaluation.lexicon import Lexicon
@@ -11,7 +12,6 @@ from lexjax.evaluation.score import Protocol
 from lexjax.evaluation.table import Comparison, Scores
 from lexjax.extras import require
 from lexjax.files import PathLike
-from lexjax.methods.documents import BagOfWords, TfIdf
 from lexjax.vectors import matrices
 from lexjax.vectors.vectors import Vectors
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 import lexjax as lx
-from lexjax.methods import documents
+from lexjax.corpus import terms
 
 TEXTS = st.lists(st.lists(st.sampled_from("aabbcdef"), max_size=9).map(" ".join), max_size=6)
 AS_WE_SPLIT = {"token_pattern": r"\w+"}
@@ -27,7 +27,7 @@ def assert_same(ours, theirs, peer):
     st.sampled_from([None, False, True]),
 )
 def test_matches_scikit_learn(monkeypatch, texts, new, lengths, settings, stop_words, sublinear):
-    monkeypatch.setattr(documents, "_TOKENS_AT_ONCE", 4)
+    monkeypatch.setattr(terms, "_TOKENS_AT_ONCE", 4)
     texts = ["x y z", "x y z a", "", *texts]
     ours = {"min_n": lengths[0], "max_n": lengths[1]} | settings
     theirs = {"ngram_range": lengths, "stop_words": stop_words} | settings | AS_WE_SPLIT

@@ -14,9 +14,9 @@ from lexjax.corpus.corpus import Corpus
 from lexjax.corpus.labelled import Label, LabelledMatrix, load_matrix
 from lexjax.corpus.loading import Source, load_corpus, load_whole
 from lexjax.corpus.tally import Strip, add_strips, pair_keys, sum_rows
+from lexjax.corpus.term_settings import BagOfWordsSettings, OneHotSettings, TfIdfSettings
 from lexjax.errors import InputError
 from lexjax.files import PathLike
-from lexjax.methods.settings import BagOfWordsSettings, OneHotSettings, TfIdfSettings
 from lexjax.threads import map_ahead
 
 _TOKENS_AT_ONCE = 1 << 21
