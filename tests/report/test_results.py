@@ -13,6 +13,7 @@ import lexjax as lx
 from lexjax.cli.main import main
 from lexjax.report.importance import importances
 from lexjax.report.summary import summarise
+from lexjax.runs.record import coarse
 from lexjax.runs.results import Index
 from lexjax.runs.run import Run
 
@@ -183,3 +184,11 @@ def test_a_name_of_its_own_stands_for_a_rows_settings(folder):
     (block,) = summarise(results)
     assert [row.label for row in block.rows[:2]] == ["small", "large dim=9 window=2"]
     assert "dim" in lx.results_table(results)
+
+
+@pytest.mark.parametrize("scale", [1e-2, 1e-9])
+def test_stored_influences_keep_their_variance(scale):
+    exact = np.random.default_rng(0).normal(0, scale, 1000)
+    stored = coarse(exact)
+    assert stored.astype(float).var() == pytest.approx(exact.var(), rel=1e-3, abs=0)
+    assert not (stored.view(np.uint32) & 0xFFFF).any()

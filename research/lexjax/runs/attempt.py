@@ -20,7 +20,7 @@ from lexjax.errors import DivergedError, InputError, LexjaxError, naming_memory
 from lexjax.models.loading import load
 from lexjax.runs.kinds import Kind
 from lexjax.runs.order import Curve, Order
-from lexjax.runs.record import Record, Status
+from lexjax.runs.record import Record, Status, coarse
 from lexjax.runs.scoring import score
 from lexjax.vectors.matrices import values_of
 from lexjax.vectors.vectors import Vectors
@@ -110,7 +110,7 @@ class Attempt:
                 summary |= {"curve": curves[name] + last}
             record.scores[name] = summary
             arrays[f"{summary['key']}.outcomes"] = outcomes.astype(np.float32)
-            arrays[f"{summary['key']}.influences"] = influences.astype(np.float32)
+            arrays[f"{summary['key']}.influences"] = coarse(influences)
         for word in order.neighbours:
             has_direction = word in vectors and vectors[word].any()
             found = vectors.most_similar(word, topn=_NEIGHBOURS) if has_direction else []

@@ -129,3 +129,9 @@ class Record:
                 f"{path} is missing or damaged ({error!r:.80}). Restore it, or delete {self.path} "
                 "and run its file again."
             ) from error
+
+
+def coarse(influences: Float[np.ndarray, " units"]) -> Float[np.ndarray, " units"]:
+    """To 8 significant bits, which is plenty for a variance and compresses far better."""
+    fractions, exponents = np.frexp(influences.astype(np.float32))
+    return np.ldexp(np.round(fractions * 256) / 256, exponents)
