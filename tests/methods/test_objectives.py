@@ -43,7 +43,7 @@ def undamped_plan(method, corpus):
 
 
 def windows(corpus, block):
-    """How often each (centre, context words) occurs in an epoch, over all radii.
+    """How often each (centre, words before, words after) occurs in an epoch, over all radii.
 
     With a `block` length, also over all ways to cut the text into such blocks.
     """
@@ -55,17 +55,19 @@ def windows(corpus, block):
         }
         for line in np.split(np.asarray(corpus.ids), sorted(cuts)):
             for (place, centre), radius in itertools.product(enumerate(line), range(1, WINDOW + 1)):
-                context = [*line[max(0, place - radius) : place], *line[place + 1 :][:radius]]
-                if context:
-                    found[centre, tuple(context)] += 1 / WINDOW / len(phases)
+                before, after = line[max(0, place - radius) : place], line[place + 1 :][:radius]
+                if len(line) > 1:
+                    found[centre, tuple(before), tuple(after)] += 1 / WINDOW / len(phases)
     return found
 
 
 def textbook_loss(tables, corpus, method):
     """An epoch's expected loss."""
-    examples = []
+    examples, neighbours = [], []
     is_cut = isinstance(method, lx.CBOW) and not method.shape.halo
-    for (centre, context), times in windows(corpus, 16 if is_cut else None).items():
+    for (centre, before, after), times in windows(corpus, 16 if is_cut else None).items():
+        context = before + after
+        neighbours.append((before[-1:], after[:1]))
         if isinstance(method, lx.SGNS):
             examples += [([centre], word, times) for word in context]
         else:
@@ -75,6 +77,11 @@ def textbook_loss(tables, corpus, method):
     sums = bags @ tables.inputs
     # The value is the mean, but each word receives the whole error, as if it were the sum.
     hidden = sums + jax.lax.stop_gradient(sums / bags.sum(1, keepdims=True) - sums)
+    length = int(getattr(method, "ordered", 0) * DIM / 2)
+    for side, words in enumerate(zip(*neighbours, strict=True) if length else []):
+        part = slice(side * length, (side + 1) * length)
+        alone = np.array([np.isin(range(VOCAB), word) for word in words]) @ tables.inputs[:, part]
+        hidden = hidden.at[:, part].set(alone - jax.lax.stop_gradient(alone / 2))
     logits, is_target = hidden @ tables.outputs.T, np.eye(VOCAB)[list(targets)]
     if method.objective == "hierarchical":
         paths, lengths = Tree.from_turns(huffman_turns(corpus.vocabulary.counts))
@@ -90,15 +97,21 @@ def textbook_loss(tables, corpus, method):
     return -(np.array(times) * losses.sum(1)).sum()
 
 
-@pytest.mark.parametrize("method_class", [lx.SGNS, lx.CBOW])
+SAMPLINGS = [
+    {"batch_size": 128},
+    {"shared_negatives": 3, "noise_exponent": -1},
+    {"shared_negatives": 0},
+    {"objective": "hierarchical", "path_nodes": 0},
+    {"objective": "hierarchical", "path_nodes": 2},
+]
+
+
 @pytest.mark.parametrize(
-    "sampling",
+    ("method_class", "sampling"),
     [
-        {"batch_size": 128},
-        {"shared_negatives": 3, "noise_exponent": -1},
-        {"shared_negatives": 0},
-        {"objective": "hierarchical", "path_nodes": 0},
-        {"objective": "hierarchical", "path_nodes": 2},
+        *itertools.product([lx.SGNS, lx.CBOW], SAMPLINGS),
+        (lx.CBOW, {"batch_size": 128, "ordered": 0.5}),
+        (lx.CBOW, {"shared_negatives": 0, "ordered": 1}),
     ],
     ids=str,
 )
@@ -117,6 +130,12 @@ def test_the_expected_update_is_the_textbook_gradient(lines, tables, method_clas
     expected = -np.stack(jax.grad(textbook_loss)(tables, corpus, plan.method))
     for got, wanted in zip(updates / method.epochs, expected, strict=True):
         assert np.linalg.norm(got - wanted) < 0.015 * np.linalg.norm(wanted)
+
+
+@pytest.mark.parametrize("settings", [{}, {"model": "cbow", "objective": "hierarchical"}])
+def test_word_order_is_refused_where_it_would_be_ignored(settings):
+    with pytest.raises(lx.InputError, match="no word order"):
+        lx.FastText(ordered=0.3, **settings)
 
 
 def test_cbow_gives_each_of_four_context_words_the_whole_error():

@@ -16,6 +16,8 @@ from lexjax.training.method import Loss
 from lexjax.training.rows import add_rows, mix, padded, take
 from lexjax.training.stream import Layout
 
+_NEIGHBOURS_WEIGHT = 0.5  # About as long as a mean of several words.
+
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class CBOW(CBOWSettings, Word2Vec):
@@ -27,6 +29,9 @@ class CBOW(CBOWSettings, Word2Vec):
     The paper draws noise for each word. We group words from different places and let each be noise
     for the others, weighted so that the expected loss is the paper's. A window ends at its block's
     edge as at a line's; blocks are cut at new places in each epoch.
+
+    With `ordered`, h's first components are those of the word before, and its next those of the
+    word after. This is a fixed form of positional weights (Mikolov et al. 2018, arXiv:1712.09405).
     """
 
     averages_context: ClassVar[bool] = True
@@ -39,14 +44,16 @@ class CBOW(CBOWSettings, Word2Vec):
         lines, distances = batch.lines, self.shape.distances()
         windows = _sees(lines[:, middle, None], batch.radii[:, :, None], lines[:, None], distances)
         seen_by = _sees(lines[:, None, middle], batch.radii[:, None], lines[..., None], distances.T)
-        sums = lax.collapse(mix(windows, take(tables.inputs, batch.ids)), 0, 2)
+        sizes, neighbours = seen_by.sum(1), self.shape.neighbours()
+        # A lone neighbour is scaled up here, as all the components are divided by the size below.
+        beside = neighbours[:, None] * (_NEIGHBOURS_WEIGHT * sizes[..., None])
+        sums = lax.collapse(self.mix_parts(windows, beside, take(tables.inputs, batch.ids)), 0, 2)
 
         # Regroup the centres so that each of a group is from a different block.
         by_block = np.arange(len(sums)).reshape(self.shape.blocks, self.shape.centres)
         groups = by_block.T.reshape(-1, self.shared + 1)
         centres, repeats, sizes = (
-            take(x.ravel(), groups)
-            for x in (batch.ids[:, middle], batch.repeats[:, middle], seen_by.sum(1))
+            take(x.ravel(), groups) for x in (batch.ids[:, middle], batch.repeats[:, middle], sizes)
         )
         means = take(sums, groups) * (1 / jnp.maximum(sizes, 1))[..., None]
         if data.tree is not None:
@@ -63,8 +70,21 @@ class CBOW(CBOWSettings, Word2Vec):
         ungrouped = np.argsort(groups, axis=None)[by_block]
         pulls = take(lax.collapse(mix(errors.mT, rows), 0, 2), ungrouped)
         rates = self.rates(progress, take(data.damping.inputs, batch.ids), batch.repeats)
-        inputs = add_rows(tables.inputs, batch.ids, mix(seen_by * rates[..., None], pulls))
-        return Tables(inputs, outputs), loss
+        changes = self.mix_parts(seen_by * rates[..., None], neighbours.mT, pulls)
+        return Tables(add_rows(tables.inputs, batch.ids, changes), outputs), loss
+
+    def mix_parts(
+        self,
+        weights: Float[Array, "blocks mixtures rows"],
+        sides: Float[Array | np.ndarray, "2 ... mixtures rows"],
+        rows: Float[Array, "blocks rows dim"],
+    ) -> Float[Array, "blocks mixtures dim"]:
+        """`mix`, with the weights multiplied by each of `sides` for its own components."""
+        length = int(self.ordered * self.dim / 2)
+        if not length:
+            return mix(weights, rows)
+        parts = zip((*sides, 1), jnp.split(rows, [length, 2 * length], axis=-1), strict=True)
+        return jnp.concatenate([mix(weights * side, part) for side, part in parts], axis=-1)
 
     def group_targets(
         self,

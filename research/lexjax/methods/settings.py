@@ -66,9 +66,17 @@ class SGNSSettings(Word2VecSettings):
 class CBOWSettings(Word2VecSettings):
     """Continuous bag of words: the mean of a word's context predicts the word."""
 
+    ordered: float = setting(0.0, low=0, high=1)
+    """In CBOW, the share of a vector that is read from the word just before or just after alone."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.ordered and self.objective == "hierarchical":
+            raise InputError("Hierarchical softmax reads no word order. Give ordered=0.")
+
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class FastTextSettings(Word2VecSettings):
+class FastTextSettings(CBOWSettings):
     """fastText: a word is the mean of its character n-grams, so unseen words have vectors too."""
 
     model: Literal["skipgram", "cbow"] = "skipgram"
@@ -87,6 +95,8 @@ class FastTextSettings(Word2VecSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_lengths(self.min_n, self.max_n)
+        if self.ordered and self.model != "cbow":
+            raise InputError("Skip-gram reads no word order. Give model='cbow', or ordered=0.")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

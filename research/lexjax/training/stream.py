@@ -54,9 +54,16 @@ class Layout(NamedTuple):
 
     def distances(self) -> Float[np.ndarray, "centres width"]:
         """From each centre to each token of its block; infinite to itself, which is no context."""
-        places = np.arange(self.centres + 2 * self.halo)
-        apart = np.abs(places[self.middle, None] - places)
+        apart = np.abs(self._offsets())
         return np.where(apart == 0, np.inf, apart).astype(np.float32)
+
+    def neighbours(self) -> Float[np.ndarray, "2 centres width"]:
+        """1 at the token just before each centre, and then at the one just after."""
+        return np.array([self._offsets() == side for side in (-1, 1)], np.float32)
+
+    def _offsets(self) -> Int[np.ndarray, "centres width"]:
+        places = np.arange(self.centres + 2 * self.halo)
+        return places - places[self.middle, None]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
