@@ -1,10 +1,11 @@
 # Do vectors from wiki8 help to classify texts, and to translate words into German?
 # The static vectors are the leaderboard's, and each network gives its last layer.
+# The German text is a third as long, so it gets three times the epochs.
 # These write results/downstream/.
 #   taskset -c 0 lexjax train mlm --corpus wiki8 --epochs 0.4 --words 1000 --out runs/mlm
 #   taskset -c 0 lexjax train elmo --corpus wiki8 --epochs 0.6 --words 1000 --out runs/elmo
-#   lexjax train sgns --corpus de-novels --subsample 1e-3 --devices 1 --out runs/de-sgns
-#   lexjax train fasttext --corpus de-novels --model cbow --window 2 --subsample 1e-4 --devices 1 --out runs/de-fasttext
+#   lexjax train sgns --corpus de-novels --epochs 15 --subsample 1e-3 --devices 1 --out runs/de-sgns
+#   lexjax train fasttext --corpus de-novels --epochs 15 --model cbow --window 2 --subsample 1e-4 --devices 1 --out runs/de-fasttext
 #   lexjax run experiments/downstream.yaml
 corpus: wiki8
 seeds: 3

@@ -6,11 +6,18 @@ import lexjax
 from lexjax.errors import InputError
 from lexjax.methods.settings import SHORT_NAMES
 
-_WIDE = {"dim": 300, "window": 8, "learning_rate": 0.05}
+_SHARED = {"dim": 300, "output": "joined", "window": 8, "negatives": 15}
+_SUBWORDS = _SHARED | {"model": "cbow"}
 PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
-    "analogy": ("fasttext", {**_WIDE, "model": "cbow", "negatives": 15, "epochs": 10}),
-    "analogy-no-subwords": ("cbow", {**_WIDE, "negatives": 23, "epochs": 12}),
-    "similarity": ("fasttext", {"dim": 300, "window": 3, "min_n": 4, "epochs": 8}),
+    "analogy": ("fasttext", _SUBWORDS | {"epochs": 10, "learning_rate": 0.05}),
+    "analogy-no-subwords": (
+        "cbow",
+        _SHARED | {"negatives": 23, "epochs": 18, "learning_rate": 0.04, "ordered": 0.32},
+    ),
+    "similarity": (
+        "fasttext",
+        _SUBWORDS | {"window": 5, "min_n": 4, "epochs": 12, "learning_rate": 0.06},
+    ),
 }
 """Each has a method's name and its settings."""
 
