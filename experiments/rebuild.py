@@ -18,6 +18,7 @@ import claims
 import leaderboard
 import numpy as np
 from matplotlib.image import imread
+from scipy.ndimage import uniform_filter
 
 import lexjax as lx
 from lexjax.columns import figure
@@ -70,9 +71,9 @@ def rebuilt(path: Path, folder: Path) -> dict[Path, bytes]:
 def is_current(path: Path, content: bytes) -> bool:
     if not (path.exists() and path.suffix == ".png"):
         return path.exists() and path.read_bytes() == content
-    # Compression and shading differ a little between machines.
+    # Between machines, compression and shading differ, and a line may fall on the next pixel.
     old, new = imread(path), imread(io.BytesIO(content))
-    return old.shape == new.shape and np.abs(old - new).max() < 0.1
+    return old.shape == new.shape and np.abs(uniform_filter(old - new, (5, 5, 1))).max() < 0.25
 
 
 def main() -> None:

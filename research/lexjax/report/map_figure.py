@@ -50,7 +50,7 @@ def draw_map(laid_out: Map) -> Figure:
     font_size = 10 if count <= 100 else 8
     labels = [_label(word) for word in laid_out.vectors.words[: max(_MOST_LABELS, laid_out.named)]]
     insist = count if count <= 100 else laid_out.named
-    placed = list(_places(labels, points, size, font_size, insist))
+    placed = list(label_places(labels, points, size, font_size, insist))
     for number, (x, y), edge in placed:
         weight = "bold" if number < laid_out.named < count else "normal"
         axes.text(x, y, labels[number], size=font_size, weight=weight, ha="center", va="center")
@@ -65,7 +65,7 @@ def _label(word: str) -> str:
     return printable(word if len(word) <= _LONGEST_LABEL else word[: _LONGEST_LABEL - 1] + "…")
 
 
-def _places(
+def label_places(
     labels: Sequence[str],
     points: Float[np.ndarray, "words 2"],
     size: Float[np.ndarray, "2"],
