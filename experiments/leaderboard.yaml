@@ -18,7 +18,7 @@ methods:
   - {name: TF-IDF, method: tfidf, corpus: wiki8-articles, sublinear: true}
   - {name: masked LM, method: pooled, pretrained: runs/mlm, layer: 4, examples: 3, seeds: 1}
   - {name: ELMo, method: pooled, pretrained: runs/elmo, layer: 0, seeds: 1}
-  # The networks with about as much time as the static methods take. Their words are encoded alone.
+  # The networks with a twentieth of that training. Their words are encoded alone.
   - {name: short masked LM, method: mlm, epochs: 0.02, seeds: 1}
   - {name: short ELMo, method: elmo, epochs: 0.03, layer: 0, seeds: 1}
   - {name: random, method: random}

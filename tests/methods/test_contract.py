@@ -132,6 +132,13 @@ def test_trains_on_from_and_to_joined_vectors(method, before, after, trained, to
         assert (new["a1xy"][:16].any(), new["a1xy"][16:].any()) == (True, False)
 
 
+@pytest.mark.parametrize("output", ["context", "joined"])
+def test_outside_vectors_have_no_contexts_to_give(output, topic_lines):
+    start = lx.Vectors(["a1", "absent"], np.eye(2, 16))
+    with pytest.raises(lx.InputError, match="Give output='word'"):
+        train(lx.CBOW(dim=16, output=output), topic_lines(), start=start)
+
+
 @each(lambda kind: "window" in vars(kind()))
 def test_no_pairs_is_an_error_not_random_vectors(method):
     with pytest.raises(lx.InputError, match="no pairs"):

@@ -132,7 +132,9 @@ def test_the_expected_update_is_the_textbook_gradient(lines, tables, method_clas
         assert np.linalg.norm(got - wanted) < 0.015 * np.linalg.norm(wanted)
 
 
-@pytest.mark.parametrize("settings", [{}, {"model": "cbow", "objective": "hierarchical"}])
+@pytest.mark.parametrize(
+    "settings", [{}, {"model": "cbow", "objective": "hierarchical"}, {"model": "cbow", "dim": 6}]
+)
 def test_word_order_is_refused_where_it_would_be_ignored(settings):
     with pytest.raises(lx.InputError, match="no word order"):
         lx.FastText(ordered=0.3, **settings)

@@ -73,6 +73,11 @@ class CBOWSettings(Word2VecSettings):
         super().__post_init__()
         if self.ordered and self.objective == "hierarchical":
             raise InputError("Hierarchical softmax reads no word order. Give ordered=0.")
+        if 0 < self.ordered * self.dim < 2:
+            raise InputError(
+                f"ordered={self.ordered} of dim={self.dim} is under two components, which read no "
+                "word order. Raise either, or give ordered=0."
+            )
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

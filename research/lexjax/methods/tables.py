@@ -59,4 +59,5 @@ def check_start(start: Vectors, dim: int) -> None:
     if is_sparse(start.matrix):
         raise InputError("Training cannot go on from sparse vectors. Start from dense ones.")
     if (own := _trained_dim(start)) != dim:
-        raise InputError(f"dim={dim}, but start has dim {own}. Set dim to {own}.")
+        halves = " in each of its joined halves" * (own != start.dim)
+        raise InputError(f"dim={dim}, but start has dim {own}{halves}. Set dim to {own}.")

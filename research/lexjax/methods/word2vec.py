@@ -15,7 +15,7 @@ from lexjax.corpus.vocabulary import keep_probabilities
 from lexjax.errors import InputError
 from lexjax.methods.hierarchical import Tree, huffman_turns
 from lexjax.methods.settings import Word2VecSettings
-from lexjax.methods.tables import Tables, check_start, exported, overwritten, recovered
+from lexjax.methods.tables import Table, Tables, check_start, exported, overwritten, recovered
 from lexjax.training import stream
 from lexjax.training.chance import as_threshold, fold_in, random_bits, uniform
 from lexjax.training.hardware import Hardware
@@ -247,9 +247,17 @@ class Word2Vec(Word2VecSettings, Method):
     def continuing(self, start: Vectors) -> Self:
         """The many epochs that a small corpus gets on its own would wipe out what `start` knows."""
         check_start(start, self.dim)
+        if self.output in ("context", "joined") and self._recovered(start)[1] is None:
+            raise InputError(
+                f"output={self.output!r} needs every word's context vector, and start has none "
+                "that this method can use. Give output='word'."
+            )
         return dataclasses.replace(self, epochs=self.epochs or _EPOCHS)
 
+    def _recovered(self, start: Vectors) -> tuple[Table, Table | None]:
+        return recovered(start, "SGNS", "CBOW", "FastText", type(self).__name__)
+
     def resume(self, state: Tables, start: Vectors, corpus: Corpus) -> Tables:
-        words, contexts = recovered(start, "SGNS", "CBOW", "FastText", type(self).__name__)
+        words, contexts = self._recovered(start)
         rows = words, None if self.objective == "hierarchical" else contexts
         return Tables._make(jnp.asarray(table) for table in map(overwritten, state, rows))
