@@ -17,6 +17,7 @@ MAX_SEED = 2**32 - 1
 MAX_DEVICES = 64
 MAX_N = 32  # Characters in an n-gram.
 CHECKPOINT_SECONDS = 10.0
+Pooling = Literal["mean", "tfidf", "sif"]
 _DESCRIPTIONS = {
     int: "a whole number",
     float: "a finite number",

@@ -46,6 +46,15 @@ def test_files_of_documents_are_pooled_alike(royals, write):
     np.testing.assert_allclose(lx.embed_documents(royals, path), expected)
 
 
+def test_a_rare_word_with_a_capital_is_found_in_a_file(write):
+    words = [*(f"w{n}" for n in range(10_000)), "Paris"]
+    vectors = lx.Vectors(words, np.arange(len(words), dtype=np.float32)[:, None])
+    assert lx.embed_documents(vectors, write("texts.txt", "Paris\nW7\n")).tolist() == [
+        [10_000],
+        [7],
+    ]
+
+
 def test_it_works_in_a_searched_pipeline_without_copying_the_vectors(royals):
     embedder = lx.DocumentEmbedder(royals)
     assert clone(embedder).vectors is royals

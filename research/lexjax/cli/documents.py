@@ -2,7 +2,6 @@
 
 import sys
 from pathlib import Path
-from typing import Literal
 
 import tyro
 
@@ -11,6 +10,7 @@ from lexjax.cli.text import NewText, Places, corpus_files
 from lexjax.cli.vectors import Source
 from lexjax.columns import printable
 from lexjax.files import replacing
+from lexjax.settings import Pooling
 
 
 def embed(
@@ -19,7 +19,7 @@ def embed(
     corpus: Places,
     text: tyro.conf.FlagConversionOff[NewText],
     out: Path | None = None,
-    pooling: Literal["mean", "tfidf", "sif"] | None = None,
+    pooling: Pooling | None = None,
 ) -> None:
     """Give each document a vector.
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from jaxtyping import Float
 
-from lexjax.settings import Settings, setting
+from lexjax.settings import Pooling, Settings, setting
 
 DEFAULT_TASKS = ("ws353", "simlex", "google")
 TUNING_TASKS = ("men-dev", "simverb-dev", "msr")
@@ -29,7 +29,7 @@ class Protocol(Settings):
     """How the answers to an analogy are ranked. The last two see all other pairs of its section."""
     outliers: Literal["accuracy", "position"] = "accuracy"
     """Whether the outlier is found, or the share of its cluster that is ranked before it."""
-    pooling: Literal["mean", "tfidf", "sif"] = "mean"
+    pooling: Pooling = "mean"
     """How a text's vector is made from its words'."""
     classifier: Literal["linear", "frozen", "tuned"] = "linear"
     """Logistic regression on pooled vectors, or a small network on a frozen or tuned table."""

@@ -11,11 +11,10 @@ from lexjax.corpus.tokenizer import are_lower_case
 from lexjax.files import PathLike
 from lexjax.models.loading import load_encoder
 from lexjax.models.sources import is_checkpoint
-from lexjax.vectors.documents import Pooler, Pooling
+from lexjax.settings import Pooling
+from lexjax.vectors.documents import Pooler
 from lexjax.vectors.numbered import Numbered
 from lexjax.vectors.vectors import Vectors, as_vectors
-
-_SHOWING_THE_CASE = 5000  # Words that are enough to tell whether a vocabulary has capitals.
 
 
 def embed_documents(
@@ -47,7 +46,7 @@ def embed_documents(
 def documents_for(vectors: Vectors, texts: Source, **corpus_settings: Any) -> Numbered:
     """All of each document's words, split as the vectors' own corpus was."""
     earlier = vectors.info.get("corpus") or {
-        "settings": {"lowercase": are_lower_case(vectors.words[:_SHOWING_THE_CASE])}
+        "settings": {"lowercase": are_lower_case(vectors.words)}
     }
     return _numbered(load_whole(earlier, texts, **corpus_settings))
 

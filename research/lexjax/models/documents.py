@@ -10,9 +10,9 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from lexjax.errors import InputError
 from lexjax.files import PathLike
 from lexjax.models.loading import load_encoder
-from lexjax.settings import check_range
+from lexjax.settings import Pooling, check_range
 from lexjax.vectors import matrices
-from lexjax.vectors.documents import Documents, Pooler, Pooling
+from lexjax.vectors.documents import Documents, Pooler
 from lexjax.vectors.encoder import Encoder, Text
 from lexjax.vectors.search import Ranking, best_rows
 from lexjax.vectors.vectors import Vectors

@@ -1,19 +1,19 @@
 """A vector for each sentence or document, from those of its words."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 from jaxtyping import Float
 from scipy import sparse
 
 from lexjax.errors import InputError
+from lexjax.settings import Pooling
 from lexjax.threads import map_ahead
 from lexjax.vectors import matrices
 from lexjax.vectors.encoder import Encoder, StaticEncoder, Table, Text
 from lexjax.vectors.numbered import Numbered
 
-Pooling = Literal["mean", "tfidf", "sif"]
 Documents = Float[np.ndarray, "documents dim"]
 _SIF_SMOOTHING = 1e-3
 
