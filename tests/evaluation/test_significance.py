@@ -69,6 +69,15 @@ def test_a_table_of_equals_is_seldom_split_and_a_better_method_stands_alone():
     assert np.mean([bold.tolist() == [True] + [False] * 5 for bold in tables(100, 1)]) > 0.9
 
 
+def test_seeds_that_tie_by_luck_do_not_make_one_item_significant():
+    def sample(*missed):
+        right = [1.0 - np.isin(np.arange(ITEMS), items) for items in missed]
+        influences = [statistics.accuracy_influences(r, np.ones(ITEMS)) for r in right]
+        return Sample.of([r.mean() for r in right], np.array(influences))
+
+    assert p_value(sample([0], [1]), sample([0, 2], [1, 3])) > 0.1
+
+
 def test_identical_rows_are_both_best():
     sample = Sample.of([0.5], np.array([[0.1, -0.1]]))
     assert among_the_best([sample, sample]).all()

@@ -281,9 +281,15 @@ def test_reproduce_confirms_a_record_and_names_what_differs(experiment, write, c
     stored = json.loads(path.read_text())
     stored["versions"]["jax"] = "0.0.1"
     path.write_text(json.dumps(stored))
+    write("pairs.csv", Path("pairs.csv").read_text() + "\n")
+    assert main(["reproduce", str(path)]) == 0
+    assert "These differ: data, versions." in capsys.readouterr().out
+
     write("pairs.csv", Path("pairs.csv").read_text().replace("9\n", "0\n", 2))
     differing = {(c.group, c.name) for c in lx.reproduce(path) if c.differs}
     assert differing == {("scores", "pairs.csv"), ("data", "task pairs.csv"), ("versions", "jax")}
+    with pytest.raises(SystemExit, match="1"):
+        main(["reproduce", str(path)])
 
 
 def test_a_damaged_or_newer_record_is_named(experiment):

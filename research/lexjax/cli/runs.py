@@ -128,7 +128,7 @@ def reproduce(
         print("\nReproduced: the vectors, scores, data, code, versions and hardware are the same.")
         return
     print(f"\nThese differ: {', '.join(differing)}.")
-    if differing.keys() & {"scores", "data"}:
+    if "scores" in differing:
         sys.exit(1)
 
 

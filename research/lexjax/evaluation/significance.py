@@ -88,10 +88,10 @@ def _standard_error(
     units = len(influences)
     if units < 2:
         return math.nan, math.nan
-    squares = influences @ influences - sum(sample.noise for sample in samples)
-    parts = [(max(0, squares) * units / (units - 1), units - 1)]
+    squares, unbiasing = influences @ influences, units / (units - 1)
+    parts = [(max(0, squares - sum(sample.noise for sample in samples)) * unbiasing, units - 1)]
     parts += [(sample.over_seeds, sample.seeds - 1) for sample in samples if sample.seeds > 1]
     variance = sum(part for part, _ in parts)
-    if not variance:
-        return 0, math.nan
+    if not variance:  # Seeds that tie by luck, on different items, are no ground for certainty.
+        return math.sqrt(squares * unbiasing), units - 1
     return math.sqrt(variance), 1 / sum((part / variance) ** 2 / df for part, df in parts)

@@ -65,7 +65,7 @@ def _scores(block: Block, tasks: Sequence[str]) -> Figure:
     """A line for each row, with its 95% interval. The best and its equals are filled in."""
     labels = [printable(row.label) for row in block.rows]
     labels = [label if len(label) <= 120 else f"{label[:40]}…{label[-79:]}" for label in labels]
-    indent, height = 0.075 * max(map(len, labels)), 1 + 0.18 * len(labels)
+    indent, height = 0.15 + 0.075 * max(map(len, labels)), 1 + 0.18 * len(labels)
     figure, panels = _panels(tasks, "", left=0.15, height=height, margins=(indent, 0))
     for number, (task, axes) in enumerate(zip(tasks, panels, strict=True)):
         cells = {n: row.cells[task] for n, row in enumerate(block.rows) if task in row.cells}
@@ -75,6 +75,7 @@ def _scores(block: Block, tasks: Sequence[str]) -> Figure:
         axes.scatter(means, list(cells), 18, faces, edgecolors="C0", zorder=3)
         axes.set_yticks(range(len(labels)), labels if number % _ACROSS == 0 else [])
         axes.set_ylim(len(labels) - 0.5, -0.5)
+        axes.locator_params("x", nbins=5)
     return figure
 
 

@@ -83,7 +83,7 @@ def _facts(record: Record) -> dict[tuple[str, str], Any]:
         "scores": {task: score["value"] for task, score in record.scores.items()},
         "vectors": {"hash": record.vectors_hash},
         "data": {
-            "corpus" if record.run.method else "vectors": record.run.data,
+            "trained from" if record.run.method else "vectors": record.run.data,
             "word list": record.vocabulary["hash"],
             **{f"task {task}": score["data"] for task, score in record.scores.items()},
         },
