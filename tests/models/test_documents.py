@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from sklearn.base import clone
@@ -77,3 +79,17 @@ def test_it_works_in_a_searched_pipeline_without_copying_the_vectors(royals):
 def test_mistakes(royals, call, message):
     with pytest.raises(lx.InputError, match=message):
         call(royals)
+
+
+@pytest.mark.parametrize("pooling", ["mean", "tfidf", "sif"])
+def test_fit_transform_splits_and_encodes_once(royals, pooling):
+    encoder = lx.load_encoder(royals)
+    expected = lx.DocumentEmbedder(encoder, pooling).fit(TEXTS).transform(TEXTS)
+    with (
+        mock.patch.object(encoder, "split", wraps=encoder.split) as split,
+        mock.patch.object(encoder, "tables", wraps=encoder.tables) as tables,
+    ):
+        embedder = lx.DocumentEmbedder(encoder, pooling)
+        np.testing.assert_array_equal(embedder.fit_transform(TEXTS), expected)
+    assert (split.call_count, tables.call_count) == (len(TEXTS), 1)
+    np.testing.assert_array_equal(embedder.transform(TEXTS), expected)

@@ -43,7 +43,11 @@ class ClassificationTask(AccuracyTask):
         if vectorizer := vectorizer_of(lexicon.vectors):
             return self.by_counts(vectorizer, terms_of(lexicon.vectors, self.examples.texts))
         texts, folds = self.examples.texts, self.examples.folds
-        features = pooler_of(lexicon, texts[folds[0].training] if len(folds) == 1 else texts)(texts)
+        pooler = pooler_of(lexicon)
+        if len(folds) == 1:
+            features = pooler.fit(texts[folds[0].training])(texts)
+        else:
+            features = pooler.fit_and_pool(texts)
 
         def predict(fold: Fold) -> Labels:
             seen = features[fold.training]

@@ -45,7 +45,7 @@ class SentenceTask(SimilarityTask):
             fitting, *sides = (terms_of(lexicon.vectors, t) for t in (self.fitting, first, second))
             cosines = _cosines_of_terms(vectorizer, fitting, *sides)
         else:
-            cosines = pooler_of(lexicon, self.fitting).similarity(first, second)
+            cosines = pooler_of(lexicon).fit(self.fitting).similarity(first, second)
         return cosines.astype(np.float64).round(6)  # So that texts with the same known words tie.
 
 
@@ -75,10 +75,10 @@ def terms_of(vectors: Vectors, texts: Iterable[str]) -> Words:
     return [[word for word in split(text) if word not in stop_words] for text in texts]
 
 
-def pooler_of(lexicon: Lexicon, fitted: Iterable[str]) -> "Pooler":
+def pooler_of(lexicon: Lexicon) -> "Pooler":
     from lexjax.vectors.documents import Pooler  # Imports SciPy.
 
-    return Pooler(load_encoder(for_texts(lexicon)), lexicon.protocol.pooling, fitted)
+    return Pooler(load_encoder(for_texts(lexicon)), lexicon.protocol.pooling)
 
 
 def for_texts(lexicon: Lexicon) -> Vectors:

@@ -31,7 +31,8 @@ class TranslationTask(AccuracyTask):
         if protocol.target is None:
             raise InputError(
                 f"{self.name} is taken for a dictionary, which needs the other language's vectors "
-                "as target. For another kind of task, give the file a header."
+                "as target. For labelled texts, head its columns text and label; for categories, "
+                "word and category."
             )
         return self if protocol == self.protocol else dataclasses.replace(self, protocol=protocol)
 

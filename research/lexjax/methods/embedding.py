@@ -40,7 +40,7 @@ def embed_documents(
 
             return fold_in(vectors, texts, **corpus_settings)
         encoder, documents = load_encoder(vectors), documents_for(vectors, texts, **corpus_settings)
-    return Pooler(encoder, pooling or "mean", documents)(documents)
+    return Pooler(encoder, pooling or "mean").fit_and_pool(documents)
 
 
 def documents_for(vectors: Vectors, texts: Source, **corpus_settings: Any) -> Numbered:

@@ -33,17 +33,18 @@ class DocumentEmbedder(TransformerMixin, BaseEstimator):
         self.vectors, self.pooling, self.layer = vectors, pooling, layer
 
     def fit(self, texts: Iterable[Text], y: object = None) -> Self:
-        source, self.texts_ = self.vectors, _listed(texts)
-        encoder = source if isinstance(source, Encoder) else load_encoder(source)
-        self.pooler_ = Pooler(encoder, self.pooling, self.texts_, self.layer)
-        self.__dict__.pop("_fitted_unit", None)
+        texts = _listed(texts)
+        self._keep(self._new_pooler().fit(texts), texts)
         return self
 
     def transform(self, texts: Iterable[Text]) -> Documents:
         return self._pooler(_listed(texts))
 
     def fit_transform(self, texts: Iterable[Text], y: object = None) -> Documents:
-        return self.fit(texts).transform(self.texts_)  # An iterator can be read only once.
+        texts, pooler = _listed(texts), self._new_pooler()
+        pooled = pooler.fit_and_pool(texts)
+        self._keep(pooler, texts)
+        return pooled
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         return np.array([f"embedding{n}" for n in range(self._pooler.encoder.dim)], object)
@@ -64,6 +65,14 @@ class DocumentEmbedder(TransformerMixin, BaseEstimator):
         scores, rows = best_rows(points, self._fitted_unit, ranking, topn)
         found = zip(points.any(axis=1), rows.tolist(), scores.tolist(), strict=True)
         return [list(zip(*best, strict=True)) if has_words else [] for has_words, *best in found]
+
+    def _new_pooler(self) -> Pooler:
+        encoder = self.vectors if isinstance(self.vectors, Encoder) else load_encoder(self.vectors)
+        return Pooler(encoder, self.pooling, self.layer)
+
+    def _keep(self, pooler: Pooler, texts: list[Text]) -> None:
+        self.pooler_, self.texts_ = pooler, texts
+        self.__dict__.pop("_fitted_unit", None)
 
     @property
     def _pooler(self) -> Pooler:

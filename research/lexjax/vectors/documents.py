@@ -1,7 +1,7 @@
 """A vector for each sentence or document, from those of its words."""
 
 from collections.abc import Iterable, Sequence
-from typing import get_args
+from typing import Self, get_args
 
 import numpy as np
 from jaxtyping import Float
@@ -21,39 +21,49 @@ _SIF_SMOOTHING = 1e-3
 class Pooler:
     """Unknown words are left out, and a text with no others is zero.
 
-    "tfidf" weighs each word by its IDF in the `fitted` texts. "sif" (Arora, Liang and Ma 2017)
+    "tfidf" weighs each word by its IDF in the fitted texts. "sif" (Arora, Liang and Ma 2017)
     weighs it by a / (a + its frequency), and takes out the fitted texts' first singular direction.
     """
 
-    def __init__(
-        self,
-        encoder: Encoder,
-        pooling: Pooling,
-        fitted: Iterable[Text] | Numbered = (),
-        layer: int | None = None,
-    ) -> None:
+    def __init__(self, encoder: Encoder, pooling: Pooling, layer: int | None = None) -> None:
         if pooling not in get_args(Pooling):
             raise InputError(f"There is no pooling {pooling!r}. Give mean, tfidf or sif.")
-        self.encoder, self.pooling, self.common = encoder, pooling, None
+        self.encoder, self.pooling = encoder, pooling
         self.layer = encoder.usual_layer if layer is None else encoder.checked(layer)
-        if pooling == "mean":
-            return
-        texts = encoder.numbered(fitted)
-        self._texts, self._tokens = texts.size, max(1, len(texts.ids))
-        counted = texts.ids
-        if pooling == "tfidf":
-            counted = np.concatenate([counted[:0], *map(np.unique, texts.rows())])
-        self._counts = dict(zip(texts.words, np.bincount(counted).tolist(), strict=False))
-        if pooling == "sif":
-            if self._texts < 2:
-                raise InputError("SIF would take all there is out of one text. Fit it on more.")
-            pooled = self._pooled(texts).astype(np.float64)
-            self.common = np.linalg.eigh(pooled.T @ pooled)[1][:, -1].astype(np.float32)
+
+    def fit(self, texts: Iterable[Text] | Numbered) -> Self:
+        if self.pooling == "sif":
+            self.fit_and_pool(texts)
+        elif self.pooling == "tfidf":
+            self._count(self.encoder.numbered(texts))
+        return self
+
+    def fit_and_pool(self, texts: Iterable[Text] | Numbered) -> Documents:
+        """Splits and encodes the texts once for both."""
+        texts = self.encoder.numbered(texts)
+        if self.pooling != "sif":
+            return self.fit(texts)._pooled(texts)
+        if texts.size < 2:
+            raise InputError("SIF would take all there is out of one text. Fit it on more.")
+        self._count(texts)
+        pooled = self._pooled(texts)
+        wide = pooled.astype(np.float64)
+        self._common = np.linalg.eigh(wide.T @ wide)[1][:, -1].astype(np.float32)
+        return self._less_common(pooled)
 
     def __call__(self, texts: Iterable[Text] | Numbered) -> Documents:
         pooled = self._pooled(self.encoder.numbered(texts))
-        if self.common is not None:
-            pooled -= np.outer(pooled @ self.common, self.common)
+        return self._less_common(pooled) if self.pooling == "sif" else pooled
+
+    def _count(self, texts: Numbered) -> None:
+        self._texts, self._tokens = texts.size, max(1, len(texts.ids))
+        counted = texts.ids
+        if self.pooling == "tfidf":
+            counted = np.concatenate([counted[:0], *map(np.unique, texts.rows())])
+        self._counts = dict(zip(texts.words, np.bincount(counted).tolist(), strict=False))
+
+    def _less_common(self, pooled: Documents) -> Documents:
+        pooled -= np.outer(pooled @ self._common, self._common)
         return pooled
 
     def _pooled(self, texts: Numbered) -> Documents:
