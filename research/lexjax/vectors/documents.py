@@ -33,7 +33,7 @@ class Pooler:
 
     def fit(self, texts: Iterable[Text] | Numbered) -> Self:
         if self.pooling == "sif":
-            self.fit_and_pool(texts)
+            self._fit_sif(self.encoder.numbered(texts))
         elif self.pooling == "tfidf":
             self._count(self.encoder.numbered(texts))
         return self
@@ -41,15 +41,9 @@ class Pooler:
     def fit_and_pool(self, texts: Iterable[Text] | Numbered) -> Documents:
         """Splits and encodes the texts once for both."""
         texts = self.encoder.numbered(texts)
-        if self.pooling != "sif":
-            return self.fit(texts)._pooled(texts)
-        if texts.size < 2:
-            raise InputError("SIF would take all there is out of one text. Fit it on more.")
-        self._count(texts)
-        pooled = self._pooled(texts)
-        wide = pooled.astype(np.float64)
-        self._common = np.linalg.eigh(wide.T @ wide)[1][:, -1].astype(np.float32)
-        return self._less_common(pooled)
+        if self.pooling == "sif":
+            return self._less_common(self._fit_sif(texts))
+        return self.fit(texts)._pooled(texts)
 
     def __call__(self, texts: Iterable[Text] | Numbered) -> Documents:
         pooled = self._pooled(self.encoder.numbered(texts))
@@ -61,6 +55,16 @@ class Pooler:
         if self.pooling == "tfidf":
             counted = np.concatenate([counted[:0], *map(np.unique, texts.rows())])
         self._counts = dict(zip(texts.words, np.bincount(counted).tolist(), strict=False))
+
+    def _fit_sif(self, texts: Numbered) -> Documents:
+        """Returns the pooled texts, with their common direction still in them."""
+        if texts.size < 2:
+            raise InputError("SIF would take all there is out of one text. Fit it on more.")
+        self._count(texts)
+        pooled = self._pooled(texts)
+        wide = pooled.astype(np.float64)
+        self._common = np.linalg.eigh(wide.T @ wide)[1][:, -1].astype(np.float32)
+        return pooled
 
     def _less_common(self, pooled: Documents) -> Documents:
         pooled -= np.outer(pooled @ self._common, self._common)
