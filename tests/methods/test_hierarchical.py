@@ -53,3 +53,33 @@ def test_a_trained_models_probabilities_add_up_to_one(topic_lines, tmp_path):
     assert chances[[word[0] == "a" for word in vectors]].sum() > 0.95
     assert lx.log_probability(vectors, [["a0"], ["unknown"]]).tolist() == [0, 0]
     assert lx.log_probability(vectors, [["unknown"]]).tolist() == [0]
+
+
+@pytest.mark.parametrize("top_nodes", [0, 1, 9, 255])
+def test_log_probabilities_are_the_sums_along_each_path(monkeypatch, top_nodes):
+    monkeypatch.setattr(likelihood, "_MOST_TOP_NODES", top_nodes)
+    random, words = np.random.default_rng(0), [f"w{n}" for n in range(30)]
+    turns = huffman_turns(3000 // np.arange(1, 31) ** 2)
+    inputs, nodes = random.normal(size=(2, 30, 6)).astype(np.float32)
+    model = {"turns": turns, "nodes": nodes, "is_cbow": np.array([False])}
+    vectors = lx.Vectors(words, inputs, model=model, info={"settings": {"window": 2}, "corpus": {}})
+
+    def climb(child, context):
+        if child == len(turns):
+            return 0
+        node, side = divmod(turns[child], 2)
+        logit = (-1) ** side * nodes[node] @ inputs[context]
+        return climb(len(words) + node, context) - np.logaddexp(0, -logit)
+
+    texts = [random.integers(30, size=size) for size in (1, 2, 7, 900)]
+    expected = [
+        sum(
+            climb(text[i], text[j])
+            for i in range(len(text))
+            for j in range(max(0, i - 2), min(len(text), i + 3))
+            if i != j
+        )
+        for text in texts
+    ]
+    found = lx.log_probability(vectors, [[words[id] for id in text] for text in texts])
+    np.testing.assert_allclose(found, expected, rtol=1e-5)

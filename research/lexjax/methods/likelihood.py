@@ -1,13 +1,13 @@
 """The log-probability of text under a model that was trained with hierarchical softmax."""
 
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Bool, Float, Int
 
 from lexjax.corpus.loading import Source, load_within
 from lexjax.errors import InputError
@@ -20,8 +20,20 @@ from lexjax.training.rows import take
 from lexjax.vectors.vectors import Vectors, as_vectors
 
 _TOKENS_AT_ONCE = 1 << 17
-_TOKENS_IN_CACHE = 64
+_TOKENS_IN_CACHE = 256
 _LEVELS_AT_ONCE = 4
+_MOST_TOP_NODES = 255
+_MOST_TOP_CELLS = 1 << 26
+_PAIRS_PER_TOP_CELL = 4
+
+
+class Top(NamedTuple):
+    """The nodes nearest the root, which every path crosses, worked out once for each context."""
+
+    sums: Float[Array, "vocab exits"]
+    """ln P(leaving the top by that turn | that word)."""
+    exits: Int[Array | np.ndarray, " vocab"]
+    """The turn that leads to each word."""
 
 
 def log_probability(
@@ -41,7 +53,11 @@ def log_probability(
     window, is_cbow = vectors.info["settings"]["window"], vectors.model["is_cbow"].item()
     corpus = load_within(vectors.info["corpus"], vectors.words, texts, **corpus_settings)
     tree = Tree.from_turns(vectors.model["turns"])
-    model = jax.device_put((vectors.matrix, vectors.model["nodes"], tree))
+    tables, top = jax.device_put((vectors.matrix, vectors.model["nodes"])), None
+    cells = min(2 * window * len(corpus) // _PAIRS_PER_TOP_CELL, _MOST_TOP_CELLS)
+    if not is_cbow and (count := min(cells // len(vectors), len(vectors) - 1, _MOST_TOP_NODES)):
+        top, tree = _cut_top(*tables, tree, count)
+    model = jax.device_put((*tables, top, tree))
 
     depths = np.minimum(-(-tree.lengths // _LEVELS_AT_ONCE) * _LEVELS_AT_ONCE, tree.paths.shape[1])
     size = min(_TOKENS_AT_ONCE, max(1024, power_of_two(len(corpus))))
@@ -66,6 +82,33 @@ def log_probability(
     return totals
 
 
+def _cut_top(
+    words: Float[Array, "vocab dim"], nodes: Float[Array, "nodes dim"], tree: Tree, count: int
+) -> tuple[Top, Tree]:
+    """The `count` heaviest nodes, which were made last; and the paths up to them."""
+    first = len(words) - 1 - count
+    on_path = np.arange(tree.paths.shape[1]) < tree.lengths[:, None]
+    in_top = on_path & (tree.paths >= 2 * first)
+    lengths = in_top.argmax(axis=1).astype(np.int32)
+    turns = tree.paths[np.arange(len(words)), lengths]
+    _, examples, exits = np.unique(turns, return_index=True, return_inverse=True)
+    routes = np.zeros((2 * count, len(examples)), np.float32)
+    routes[tree.paths[examples][in_top[examples]] - 2 * first, in_top[examples].nonzero()[0]] = 1
+    sums = _sum_routes(words, np.asarray(nodes)[first : first + count], routes)
+    return Top(sums, exits.astype(np.int32)), tree._replace(lengths=lengths)
+
+
+@jax.jit
+@jax.default_matmul_precision("highest")
+def _sum_routes(
+    words: Float[Array, "vocab dim"],
+    nodes: Float[Array, "top dim"],
+    routes: Float[Array, "turns exits"],
+) -> Float[Array, "vocab exits"]:
+    turns = jnp.stack([nodes, -nodes], axis=1).reshape(len(routes), -1)
+    return lax.map(lambda word: jax.nn.log_sigmoid(turns @ word) @ routes, words, batch_size=1024)
+
+
 @functools.partial(
     jax.jit, static_argnames=("window", "depth", "is_cbow"), compiler_options=ON_ONE_CORE
 )
@@ -73,6 +116,7 @@ def log_probability(
 def _score(
     words: Float[Array, "vocab dim"],
     nodes: Float[Array, "nodes dim"],
+    top: Top | None,
     tree: Tree,
     ids: Int[Array, " tokens_and_margins"],
     lines: Int[Array, " tokens_and_margins"],
@@ -85,12 +129,12 @@ def _score(
     """For the first `count` centres, a few at a time."""
     offsets = np.delete(np.arange(-window, window + 1), window)
 
-    def add(number: Int[Array, ""], scores: Float[Array, " room"]) -> Float[Array, " room"]:
-        first = number * _TOKENS_IN_CACHE
-        places = window + lax.dynamic_slice_in_dim(centres, first, _TOKENS_IN_CACHE)
-        around, predicted = places[:, None] + offsets, take(ids, places)
-        is_pair = take(lines, around) == take(lines, places)[:, None]
-        hidden = take(words, take(ids, around))
+    def below_top(
+        contexts: Int[Array, "centres around"],
+        predicted: Int[Array, " centres"],
+        is_pair: Bool[Array, "centres around"],
+    ) -> Float[Array, " centres"]:
+        hidden = take(words, contexts)
         if is_cbow:
             sizes = is_pair.sum(1, keepdims=True)
             hidden, is_pair = (is_pair / jnp.maximum(sizes, 1))[:, None, :] @ hidden, sizes > 0
@@ -101,7 +145,17 @@ def _score(
         signed = jnp.where(is_pair[:, :, None] & on_path[:, None, :], signed, 100)  # ln σ is 0.
         # Fused with their neighbours, the logarithms would be taken one number at a time.
         terms = jax.nn.log_sigmoid(lax.optimization_barrier(signed.ravel()))
-        sums = lax.optimization_barrier(terms).reshape(len(places), -1).sum(1)
+        return lax.optimization_barrier(terms).reshape(len(predicted), -1).sum(1)
+
+    def add(number: Int[Array, ""], scores: Float[Array, " room"]) -> Float[Array, " room"]:
+        first = number * _TOKENS_IN_CACHE
+        places = window + lax.dynamic_slice_in_dim(centres, first, _TOKENS_IN_CACHE)
+        around, predicted = places[:, None] + offsets, take(ids, places)
+        contexts, is_pair = take(ids, around), take(lines, around) == take(lines, places)[:, None]
+        sums = below_top(contexts, predicted, is_pair) if depth else jnp.zeros(len(places))
+        if top:
+            cells = contexts * top.sums.shape[1] + take(top.exits, predicted)[:, None]
+            sums += (take(top.sums.ravel(), cells) * is_pair).sum(1)
         return lax.dynamic_update_slice_in_dim(scores, sums, first, 0)
 
     return lax.fori_loop(0, -(-count // _TOKENS_IN_CACHE), add, jnp.zeros(len(centres)))
