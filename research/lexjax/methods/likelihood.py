@@ -53,11 +53,11 @@ def log_probability(
     window, is_cbow = vectors.info["settings"]["window"], vectors.model["is_cbow"].item()
     corpus = load_within(vectors.info["corpus"], vectors.words, texts, **corpus_settings)
     tree = Tree.from_turns(vectors.model["turns"])
-    tables, top = jax.device_put((vectors.matrix, vectors.model["nodes"])), None
+    words, nodes, top = jax.device_put(vectors.matrix), vectors.model["nodes"], None
     cells = min(2 * window * len(corpus) // _PAIRS_PER_TOP_CELL, _MOST_TOP_CELLS)
     if not is_cbow and (count := min(cells // len(vectors), len(vectors) - 1, _MOST_TOP_NODES)):
-        top, tree = _cut_top(*tables, tree, count)
-    model = jax.device_put((*tables, top, tree))
+        top, tree = _cut_top(words, nodes, tree, count)
+    model = jax.device_put((words, nodes, top, tree))
 
     depths = np.minimum(-(-tree.lengths // _LEVELS_AT_ONCE) * _LEVELS_AT_ONCE, tree.paths.shape[1])
     size = min(_TOKENS_AT_ONCE, max(1024, power_of_two(len(corpus))))
@@ -83,7 +83,7 @@ def log_probability(
 
 
 def _cut_top(
-    words: Float[Array, "vocab dim"], nodes: Float[Array, "nodes dim"], tree: Tree, count: int
+    words: Float[Array, "vocab dim"], nodes: Float[np.ndarray, "nodes dim"], tree: Tree, count: int
 ) -> tuple[Top, Tree]:
     """The `count` heaviest nodes, which were made last; and the paths up to them."""
     first = len(words) - 1 - count
@@ -94,7 +94,7 @@ def _cut_top(
     _, examples, exits = np.unique(turns, return_index=True, return_inverse=True)
     routes = np.zeros((2 * count, len(examples)), np.float32)
     routes[tree.paths[examples][in_top[examples]] - 2 * first, in_top[examples].nonzero()[0]] = 1
-    sums = _sum_routes(words, np.asarray(nodes)[first : first + count], routes)
+    sums = _sum_routes(words, nodes[first : first + count], routes)
     return Top(sums, exits.astype(np.int32)), tree._replace(lengths=lengths)
 
 
@@ -102,8 +102,8 @@ def _cut_top(
 @jax.default_matmul_precision("highest")
 def _sum_routes(
     words: Float[Array, "vocab dim"],
-    nodes: Float[Array, "top dim"],
-    routes: Float[Array, "turns exits"],
+    nodes: Float[Array | np.ndarray, "top dim"],
+    routes: Float[Array | np.ndarray, "turns exits"],
 ) -> Float[Array, "vocab exits"]:
     turns = jnp.stack([nodes, -nodes], axis=1).reshape(len(routes), -1)
     return lax.map(lambda word: jax.nn.log_sigmoid(turns @ word) @ routes, words, batch_size=1024)
