@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from lexjax.methods.negative_sampling import Targets
 from lexjax.training.chance import uniform
@@ -52,10 +52,12 @@ class Tree(NamedTuple):
         paths = np.stack(levels, axis=1).astype(np.int32)
         return cls(np.maximum(paths, 0), (paths >= 0).sum(axis=1, dtype=np.int32))
 
+    def on_path(self) -> Bool[np.ndarray, "vocab depth"]:
+        return np.arange(self.paths.shape[1]) < np.asarray(self.lengths)[:, None]
+
     def node_shares(self, shares: Float[np.ndarray, " vocab"]) -> Float[np.ndarray, " vocab"]:
         """For each node, the summed shares of the words below it."""
-        on_path = np.arange(self.paths.shape[1]) < self.lengths[:, None]
-        nodes = np.asarray(self.paths)[on_path] // 2
+        nodes = np.asarray(self.paths)[self.on_path()] // 2
         return np.bincount(nodes, np.repeat(shares, self.lengths), len(shares))
 
     def enough_nodes(self, shares: Float[np.ndarray, " vocab"], group: int) -> int:

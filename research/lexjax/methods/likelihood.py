@@ -54,8 +54,7 @@ def log_probability(
     corpus = load_within(vectors.info["corpus"], vectors.words, texts, **corpus_settings)
     tree = Tree.from_turns(vectors.model["turns"])
     words, nodes, top = jax.device_put(vectors.matrix), vectors.model["nodes"], None
-    cells = min(2 * window * len(corpus) // _PAIRS_PER_TOP_CELL, _MOST_TOP_CELLS)
-    if not is_cbow and (count := min(cells // len(vectors), len(vectors) - 1, _MOST_TOP_NODES)):
+    if not is_cbow and (count := _top_nodes(2 * window * len(corpus), len(vectors))):
         top, tree = _cut_top(words, nodes, tree, count)
     model = jax.device_put((words, nodes, top, tree))
 
@@ -82,13 +81,19 @@ def log_probability(
     return totals
 
 
+def _top_nodes(pairs: int, vocab: int) -> int:
+    """As many as the text repays, rounded down so that few shapes compile."""
+    repaid = min(pairs // _PAIRS_PER_TOP_CELL, _MOST_TOP_CELLS) // vocab
+    exits = power_of_two(repaid + 2) // 2
+    return min(exits - 1, vocab - 1, _MOST_TOP_NODES)
+
+
 def _cut_top(
     words: Float[Array, "vocab dim"], nodes: Float[np.ndarray, "nodes dim"], tree: Tree, count: int
 ) -> tuple[Top, Tree]:
     """The `count` heaviest nodes, which were made last; and the paths up to them."""
     first = len(words) - 1 - count
-    on_path = np.arange(tree.paths.shape[1]) < tree.lengths[:, None]
-    in_top = on_path & (tree.paths >= 2 * first)
+    in_top = tree.on_path() & (tree.paths >= 2 * first)
     lengths = in_top.argmax(axis=1).astype(np.int32)
     turns = tree.paths[np.arange(len(words)), lengths]
     _, examples, exits = np.unique(turns, return_index=True, return_inverse=True)
